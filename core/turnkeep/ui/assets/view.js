@@ -1,0 +1,72 @@
+// Shows HTML that Python rendered, and reports what is clicked or typed. See view.py.
+
+// Change only what differs, so that scroll positions, focus and open details survive a rerun.
+function patch(old, fresh) {
+  if (old.isEqualNode(fresh)) return
+  if (old.nodeName !== fresh.nodeName || old.nodeType !== Node.ELEMENT_NODE) return old.replaceWith(fresh)
+  for (const { name } of [...old.attributes]) if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name)
+  for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value)
+  if (old.nodeName === "INPUT" && old !== document.activeElement) old.value = fresh.value
+  patchChildren(old, fresh)
+}
+
+function patchChildren(old, fresh) {
+  const olds = [...old.childNodes], news = [...fresh.childNodes]
+  news.forEach((node, index) => (olds[index] ? patch(olds[index], node) : old.append(node)))
+  olds.slice(news.length).forEach(node => node.remove())
+}
+
+function reveal(root) {
+  for (const target of root.querySelectorAll("[data-reveal]")) {
+    const pane = target.closest(".tk-scroll")
+    if (!pane || pane.revealed === target.dataset.reveal) continue
+    pane.revealed = target.dataset.reveal
+    const box = target.getBoundingClientRect(), frame = pane.getBoundingClientRect()
+    if (box.top < frame.top || box.bottom > frame.bottom) {
+      pane.scrollTop += box.top - frame.top - Math.max(0, (frame.height - box.height) / 2)
+    }
+  }
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = parentElement.querySelector(".tk") ?? parentElement.appendChild(document.createElement("div"))
+  const fresh = document.createElement("template")
+  fresh.innerHTML = data[0]
+  root.className = "tk"
+  patchChildren(root, fresh.content)
+  requestAnimationFrame(() => reveal(root))
+
+  const report = (element, more) => setTriggerValue("action", { ...element.dataset, ...more })
+  const closeMenus = keep => root.querySelectorAll(".tk-menu[open]").forEach(menu => (menu.open = menu === keep))
+  root.onchange = ({ target }) => target.dataset.act && report(target, { value: target.value })
+  root.onclick = ({ target }) => {
+    const used = target.closest("[data-act], summary")
+    if (used?.dataset.act && used.nodeName !== "INPUT" && (used.nodeName === "BUTTON" || getSelection().isCollapsed)) {
+      closeMenus()
+      report(used)
+    }
+  }
+
+  root.listeners?.abort()
+  const { signal } = (root.listeners = new AbortController())
+  document.addEventListener("click", event => {
+    closeMenus(event.target.closest(".tk-menu"))
+    // A ruler lies over a chart, and reports how far along it the chart was clicked.
+    const ruler = event.target.closest(".js-plotly-plot, .dragcover") && root.querySelector("[data-ruler]")
+    const box = ruler?.getBoundingClientRect()
+    if (box && event.clientY >= box.top && event.clientY <= box.bottom) {
+      report(ruler, { act: ruler.dataset.ruler, value: String((event.clientX - box.left) / box.width) })
+    }
+  }, { signal })
+  document.addEventListener("keydown", event => {
+    if (event.key === "Escape") closeMenus()
+    const taken = "input, textarea, select, [role=slider], [role=dialog], [role=radiogroup], [role=tablist]"
+    if (event.altKey || event.ctrlKey || event.metaKey || event.target.closest(taken)) return
+    const button = root.querySelector(`[data-key="${CSS.escape(event.key)}"]:enabled`)
+    if (button) {
+      event.preventDefault()
+      report(button)
+    }
+  }, { signal })
+  return () => root.listeners.abort()
+}

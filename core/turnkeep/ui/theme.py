@@ -1,0 +1,50 @@
+"""One colour for each section and one look for charts, on every page and in light and dark.
+
+The hues are Okabe and Ito's, which stay apart without colour vision. Sections also keep their order and their labels.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from turnkeep.trace import Section
+
+SECTION_COLOURS: Mapping[Section, str] = {
+    "system": "#737D91",
+    "tools": "#AAB2C2",
+    "examples": "#96714F",
+    "memory": "#CC79A7",
+    "summary": "#E69F00",
+    "recent": "#3579C8",
+    "knowledge": "#CFC233",
+    "retrieved": "#009E73",
+    "scratch": "#6CC0EE",
+    "task": "#D55E00",
+}
+SERIES = ("#6865E8", "#E69F00", "#009E73", "#CC79A7", "#737D91")
+"""For things other than sections, such as the runs of a comparison."""
+GOOD, BAD, MUTED = "#009E73", "#D55E00", "#8790A3"
+GRID = "rgba(135,144,163,0.2)"
+
+_LAYOUT: Mapping[str, Any] = {
+    "template": {},
+    "colorway": SERIES,
+    "paper_bgcolor": "rgba(0,0,0,0)",
+    "plot_bgcolor": "rgba(0,0,0,0)",
+    "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+    "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
+    "dragmode": False,
+}
+
+
+def figure(data: Sequence[Mapping[str, Any]], **layout: Any) -> go.Figure:
+    """A figure from plain traces, such as `{"type": "bar", "x": ..., "y": ...}`. Keys are nested, never `a_b`."""
+    # Validating a figure takes longer than replaying the session that it shows.
+    return go.Figure({"data": list(data), "layout": {**_LAYOUT, **layout}}, _validate=False)
+
+
+def chart(drawn: go.Figure, *, alt: str, key: str, height: int = 260, **options: Any) -> Any:
+    """Show a figure without Plotly's toolbar. `alt` is read out in its place; `options` go to `st.plotly_chart`."""
+    return st.plotly_chart(drawn, key=key, height=height, alt=alt, config={"displayModeBar": False}, **options)
