@@ -1,0 +1,97 @@
+"""OpenAI's chat messages. Most other formats are these under other names, and are read by way of them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from turnkeep.entries import Conversation, Setup
+from turnkeep.errors import InputError
+from turnkeep.logs.content import read_call, read_content, read_output
+from turnkeep.logs.times import read_time
+from turnkeep.logs.usage import read_usage
+from turnkeep.logs.values import as_dict, as_text, as_word, decoded, dicts, first, kept
+from turnkeep.logs.words import role_of
+from turnkeep.messages import Json, Message
+
+TIME_KEYS = ("timestamp", "created_at", "createdAt", "create_time", "time", "created")
+
+
+def read_message(item: Json) -> Message:
+    """One message of a chat request, or the message of a reply."""
+    return split_message(item)[-1]
+
+
+def read_messages(items: Iterable[Json]) -> list[Message]:
+    messages = []
+    for number, item in enumerate(items, 1):
+        try:
+            messages += split_message(item)
+        except InputError as error:
+            raise InputError(f"Message {number}: {error}") from None
+    return messages
+
+
+def split_message(item: Json) -> list[Message]:
+    """The tool results that a message carries as blocks, and then the message itself unless they were all of it."""
+    role = role_of(as_dict(item).get("role"))
+    if role is None:
+        raise InputError("A message needs a `role` of system, developer, user, assistant or tool.")
+    value = first(item, "content", "parts", "text", "refusal")
+    content = read_content(value)
+    if role == "tool" and not content.results:
+        content = read_output(value)
+    written = dicts(decoded(first(item, "tool_calls", "toolCalls"))) or dicts([item.get("function_call")])
+    message = Message(
+        role,
+        content.text,
+        name=as_word(item.get("name")) or None,
+        time=read_time(first(item, *TIME_KEYS)),
+        calls=tuple([read_call(call) for call in written] or content.calls) if role == "assistant" else (),
+        call_id=as_word(first(item, "tool_call_id", "toolCallId")) if role == "tool" else None,
+        parts=tuple(content.parts),
+        reasoning=content.reasoning or as_text(first(item, "reasoning_content", "reasoning")) or None,
+        failed=role == "tool" and (item.get("status") == "error" or bool(item.get("is_error"))),
+        usage=read_usage(item.get("usage")),
+        finish_reason=as_word(first(item, "finish_reason", "stop_reason")) or None,
+    )
+    if not content.results:
+        return [message]
+    results = [replace(result, time=message.time) for result in content.results]
+    return [*results, message] if role != "tool" and (message.text or message.parts or message.calls) else results
+
+
+def read_reply(response: Json) -> Message | None:
+    """The first choice of a chat completion, with its usage, finish reason and time."""
+    for choice in dicts(response.get("choices"))[:1]:
+        around = {"usage": response.get("usage"), "created": response.get("created"), **choice}
+        return read_message(around | as_dict(choice.get("message")) | {"role": "assistant"})
+    return None
+
+
+def read_tools(value: Any) -> tuple[Json, ...]:
+    """Any vendor's tool definitions, in OpenAI chat form. Tools that the provider runs have no schema to keep."""
+    tools = []
+    for tool in dicts(decoded(value)):
+        body = as_dict(tool.get("function")) or tool
+        if name := as_word(body.get("name")):
+            schema = decoded(first(body, "parameters", "input_schema", "inputSchema", "parameters_json_schema"))
+            fields = (("description", body.get("description"), str), ("parameters", schema, dict))
+            function = {"name": name} | {key: value for key, value, kind in fields if isinstance(value, kind)}
+            strict = {"strict": body["strict"]} if isinstance(body.get("strict"), bool) else {}
+            tools.append(kept({"type": "function", "function": function | strict}))
+    return tuple(tools)
+
+
+def to_openai(conversation: Conversation) -> Json:
+    """The whole conversation as `{"messages", "tools"?}`, with each message's name and time."""
+    messages: list[Json] = []
+    tools: tuple[Json, ...] = ()
+    for entry in conversation.entries:
+        if isinstance(entry, Message):
+            extras = {"name": entry.name, "timestamp": entry.time and entry.time.isoformat()}
+            messages.append(entry.to_openai() | {key: value for key, value in extras.items() if value})
+        elif isinstance(entry, Setup):
+            tools = tools if entry.tools is None else entry.tools
+            if entry.system:
+                messages.append({"role": "system", "content": entry.system})
+    return {"messages": messages} | ({"tools": list(tools)} if tools else {})
