@@ -52,7 +52,7 @@ class Sample:
 
     @property
     def vectors_path(self) -> Path:
-        return folder() / "vectors" / f"{self.name}.npz"
+        return folder() / "vectors" / f"{self.name}.safetensors"
 
     @property
     def settings(self) -> Settings:
