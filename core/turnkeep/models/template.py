@@ -4,7 +4,7 @@ import functools
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any, NoReturn
@@ -73,6 +73,13 @@ class ChatTemplate:
         except (jinja2.TemplateError, TypeError, ValueError) as error:
             raise ModelError(f"The chat template of {self.name} refused the request: {error}") from None
         return list(self.vocabulary.encode(text, add_special_tokens=False).ids)
+
+    def decoder(self, on_text: Callable[[str], None]) -> Callable[[int], None]:
+        """Takes a reply token by token, and hands on text once its characters are whole."""
+        from tokenizers.decoders import DecodeStream
+
+        stream = DecodeStream(skip_special_tokens=True)
+        return lambda token: on_text(stream.step(self.vocabulary, token) or "")
 
     def _as_text(self, text: str) -> str:
         """Break up the model's special tokens with a zero-width space, so that a message cannot end or forge a turn."""
