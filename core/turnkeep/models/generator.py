@@ -42,7 +42,7 @@ class Generator:
                 while not (ended or call.abandoned.is_set()) and len(tokens) < len(prompt) + limit:
                     start = cache.get_seq_length()
                     piece = torch.tensor([tokens[start : start + _PREFILL_TOKENS]])
-                    logits = self._model(piece, past_key_values=cache, use_cache=True, logits_to_keep=1).logits
+                    logits = self._model(piece, cache=cache, use_cache=True, logits_to_keep=1).logits
                     if start + _PREFILL_TOKENS >= len(tokens):
                         tokens.append(_choose(logits[0, -1], tokens[len(prompt) :], call.temperature))
                         if not (ended := tokens[-1] in self._ends):
