@@ -10,13 +10,15 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from turnkeep.errors import InputError
 
 if TYPE_CHECKING:
     from turnkeep.entries import Conversation
+    from turnkeep.session import Session
     from turnkeep.settings import Settings
+    from turnkeep.store import Store
 
 
 def bundle_root() -> Path:
@@ -85,3 +87,20 @@ def find(name: str) -> Sample:
         if sample.name == name:
             return sample
     raise InputError(f"There is no sample {name!r}. The samples are: {', '.join(s.name for s in catalogue())}.")
+
+
+def install(name: str, store: Store | Literal[False], *, id: str | None = None, wait: bool = False) -> Session:
+    """A new session with a sample's log, settings and vectors, so that it opens without the embedder.
+
+    `store=False` keeps it in memory. Its metadata names the sample under "sample".
+    """
+    from turnkeep.models import MemoryVectors
+    from turnkeep.session import Session
+
+    sample = find(name)
+    session = Session.from_conversation(
+        sample.conversation(), sample.settings, id=id, metadata={"sample": name}, store=store, wait=wait
+    )
+    for embedder, vectors in MemoryVectors.load(sample.vectors_path).by_embedder.items():
+        session.vectors.put_many(embedder, vectors)
+    return session
