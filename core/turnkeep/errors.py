@@ -23,3 +23,7 @@ class StoreError(TurnkeepError):
 
 class ConflictError(StoreError):
     """Someone else wrote to the session since it was read."""
+
+
+class MissingSessionError(StoreError):
+    """The store has no session with that id."""

@@ -2,7 +2,8 @@
 
 import functools
 import threading
-from collections.abc import Iterable, MutableMapping
+from collections.abc import Iterable, Iterator, MutableMapping
+from contextlib import contextmanager
 
 from turnkeep.engine.meter import Meter
 from turnkeep.engine.ports import Models, NoModels
@@ -11,8 +12,20 @@ from turnkeep.engine.search import Searcher
 from turnkeep.engine.transcript import Transcript
 from turnkeep.entries import Entry
 from turnkeep.settings import Settings
+from turnkeep.settings.budget import CostSettings, PromptSettings
+from turnkeep.settings.search import KnowledgeSettings, SearchSettings
 
 _KEPT_REPLAYS = 8
+_NOT_IN_STATE = frozenset(
+    {
+        *SearchSettings.model_fields,
+        *KnowledgeSettings.model_fields,
+        *PromptSettings.model_fields,
+        *CostSettings.model_fields,
+    }
+    | {"mode", "start_plain", "recall_tokens", "recall_summary", "cut_order", "system_quota", "task_quota"}
+) - {"retrieval"}
+"""Settings that `advance` never reads. Replays that differ only in these have the same states."""
 
 
 class Engine:
@@ -45,14 +58,28 @@ class Engine:
         """The log under these settings. A trial passes `keep=False`, so as not to push out the replays in use."""
         with self.lock:
             kept = self._replays.pop(settings, None)
-            replay = Replay(self._shared, settings, self.meter(settings.tokenizer)) if kept is None else kept
+            replay = self._new_replay(settings) if kept is None else kept
             if keep or kept is not None:
                 self._replays[settings] = replay
             if len(self._replays) > _KEPT_REPLAYS:
                 del self._replays[next(iter(self._replays))]
             return replay
 
+    @contextmanager
+    def asking(self, question: str) -> Iterator[None]:
+        """Within the block, every replay has this user message as its last turn. The log is not changed."""
+        with self.lock, self.transcript.asking(question):
+            yield
+
     def refresh(self) -> None:
         """Forget the replays, as when the embedder has become ready and keyword-only turns should be redone."""
         with self.lock:
             self._replays.clear()
+
+    def _new_replay(self, settings: Settings) -> Replay:
+        replay = Replay(self._shared, settings, self.meter(settings.tokenizer))
+        for other in reversed(self._replays.values()):
+            if all(key in _NOT_IN_STATE or value == settings.__dict__[key] for key, value in other.settings):
+                replay.resume_from(other)
+                break
+        return replay

@@ -84,13 +84,12 @@ class Replay:
 
     def ask(self, question: str) -> Turn:
         """The turn that a new user message would cause, one minute after the last message. The log is not changed."""
-        with self._shared.lock:
-            undo = self.transcript.try_question(question)
-            try:
-                return self.turn(-1)
-            finally:
-                self._rewind(self.transcript.answered)
-                self.transcript.take_back(undo)
+        with self._shared.lock, self.transcript.asking(question):
+            return self.turn(-1)
+
+    def resume_from(self, other: "Replay") -> None:
+        """Start from the states of a replay whose settings differ only in what `build` reads."""
+        self._marks, self._states = list(other._marks), list(other._states)
 
     def state(self, number: int) -> State:
         with self._shared.lock:

@@ -1,6 +1,8 @@
 """A log, with what can be worked out from it under any settings: times, turns, tool pairs and readings."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -21,6 +23,8 @@ class TurnMark(NamedTuple):
     """The message that caused the turn."""
     stop: int
     """How many steps come before the model's call."""
+    question: str | None = None
+    """Set where the message is only being tried, so that replays can tell one such turn from the next."""
 
 
 class Transcript:
@@ -54,17 +58,19 @@ class Transcript:
             if len(self.turns) > self.answered:
                 self.turns[-1] = self.turns[-1]._replace(stop=len(self.steps))
 
-    def try_question(self, text: str) -> "Undo":
-        """Add a user message one step after the last, until `take_back`."""
-        undo = Undo(self.turns[self.answered :], self._waiting)
-        self._add(Message("user", text))
-        return undo
-
-    def take_back(self, undo: "Undo") -> None:
-        for column in (self.messages, self.times, self.days, self.steps, self._sendable):
-            column.pop()
-        self.ledger.pop()
-        self.turns[self.answered :], self._waiting = undo
+    @contextmanager
+    def asking(self, question: str) -> Iterator[None]:
+        """Hold a user message, one step after the last message, for the length of the block."""
+        provisional, waiting = self.turns[self.answered :], self._waiting
+        self._add(Message("user", question))
+        self.turns[-1] = self.turns[-1]._replace(question=question)
+        try:
+            yield
+        finally:
+            for column in (self.messages, self.times, self.days, self.steps, self._sendable):
+                column.pop()
+            self.ledger.pop()
+            self.turns[self.answered :], self._waiting = provisional, waiting
 
     def sendable(self, id: int, upto: int) -> Message:
         """A message as a request carries it, with only those of its calls that were answered before `upto`."""
@@ -112,11 +118,6 @@ class Transcript:
             self.turns[self.answered :] = [] if message.role == "system" else [TurnMark(id, len(self.steps))]
         elif len(self.turns) > self.answered:
             self.turns[-1] = self.turns[-1]._replace(stop=len(self.steps))
-
-
-class Undo(NamedTuple):
-    provisional: list[TurnMark]
-    waiting: list[tuple[int, int]]
 
 
 def _cleaned(id: int, message: Message) -> Message:
