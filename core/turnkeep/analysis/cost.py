@@ -94,7 +94,7 @@ class Cost:
 
 def cost(run: Run, prices: Settings | None = None) -> Cost:
     """`prices` stands in for the run's own prices, so that two runs can be billed alike."""
-    prices, traces, totals = prices or run.settings, run.traces(), _running_totals(run)
+    prices, traces, totals = prices or run.settings, run.traces(), running_totals(run)
     turns = [_turn_cost(trace, run, totals, prices) for trace in traces]
     _, tokens, prefix, cached, reply, summariser, everything, dollars, uncached = (
         map(sum, zip(*turns, strict=True)) if turns else [0] * len(TurnCost._fields)
@@ -148,7 +148,7 @@ def _reply_tokens(cause: int, run: Run, totals: Sequence[int]) -> int:
     return (reply.usage and reply.usage.completion_tokens) or totals[cause + 2] - totals[cause + 1]
 
 
-def _running_totals(run: Run) -> list[int]:
+def running_totals(run: Run) -> list[int]:
     """For each id, the tokens of all earlier messages. System messages are counted with the system prompt."""
     transcript, image_tokens = run.transcript, run.settings.image_tokens
     known = _totals.setdefault(run.meter, {})
