@@ -49,6 +49,10 @@ class Sample:
     """The folder of its knowledge documents, beside the log."""
 
     @property
+    def session_id(self) -> str:
+        return f"sample-{self.name}"
+
+    @property
     def path(self) -> Path:
         return folder() / f"{self.name}.json"
 
@@ -89,17 +93,17 @@ def find(name: str) -> Sample:
     raise InputError(f"There is no sample {name!r}. The samples are: {', '.join(s.name for s in catalogue())}.")
 
 
-def install(name: str, store: Store | Literal[False], *, id: str | None = None, wait: bool = False) -> Session:
+def install(name: str, store: Store | Literal[False], *, wait: bool = False) -> Session:
     """A new session with a sample's log, settings and vectors, so that it opens without the embedder.
 
-    `store=False` keeps it in memory. Its metadata names the sample under "sample".
+    `store=False` keeps it in memory. To restore a stored one, delete it first.
     """
     from turnkeep.models import MemoryVectors
     from turnkeep.session import Session
 
     sample = find(name)
     session = Session.from_conversation(
-        sample.conversation(), sample.settings, id=id, metadata={"sample": name}, store=store, wait=wait
+        sample.conversation(), sample.settings, id=sample.session_id, store=store, wait=wait
     )
     for embedder, vectors in MemoryVectors.load(sample.vectors_path).by_embedder.items():
         session.vectors.put_many(embedder, vectors)
