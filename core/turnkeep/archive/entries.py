@@ -29,6 +29,8 @@ class Batch(NamedTuple):
     """By embedder and key."""
     title: str = ""
     """For a session that has none yet."""
+    marks: Sequence[str] | None = None
+    """Hashes by which `Store.marked` finds the session. They replace those that it had."""
 
 
 class Codec:

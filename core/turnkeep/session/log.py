@@ -31,6 +31,7 @@ class Start(NamedTuple):
     source: str = ""
     answers: Mapping[str, str] = {}
     metadata: Mapping[str, Any] = {}
+    marks: Sequence[str] | None = None
     parent: "Log | None" = None
     shared: int = 0
     """How many of the parent's entries come before these."""
@@ -60,7 +61,8 @@ class Log:
         self.answers.update(start.answers)
         written = self._codec.write(start.entries)
         if self.store:
-            batch = Batch([each.record for each in written], self._codec.documents, start.answers, title=self.title)
+            records = [each.record for each in written]
+            batch = Batch(records, self._codec.documents, start.answers, title=self.title, marks=start.marks)
             messages = sum(isinstance(entry, Message) for entry in shared)
             fork = (parent._branch, len(shared), messages) if parent and parent._branch else None
             self._branch = self.store.create(self.id, batch, start.source, start.metadata, fork)
@@ -87,9 +89,9 @@ class Log:
             self._engine = self._engine or Engine(self.entries, self.models, self.answers)
             return self._engine
 
-    def append(self, entries: Sequence[Entry]) -> None:
+    def append(self, entries: Sequence[Entry], marks: Sequence[str] | None = None) -> None:
         with self.lock, self._catching_up():
-            self._take(self._save(entries))
+            self._take(self._save(entries, marks))
 
     @contextlib.contextmanager
     def step(self, entries: Sequence[Entry]) -> Iterator[list[Entry]]:
@@ -137,13 +139,13 @@ class Log:
             self.refresh()
             raise
 
-    def _save(self, entries: Sequence[Entry]) -> list[Entry]:
+    def _save(self, entries: Sequence[Entry], marks: Sequence[str] | None = None) -> list[Entry]:
         title, mark = "" if self.title else title_from(entries), self._codec.requests.mark()
         try:
             written = self._codec.write(entries)
             if self._branch and self._stored_vectors:
                 records, vectors = [each.record for each in written], self._stored_vectors.unsaved()
-                batch = Batch(records, self._codec.documents, self.answers.unsaved, vectors, title)
+                batch = Batch(records, self._codec.documents, self.answers.unsaved, vectors, title, marks)
                 self._branch.append(len(self.entries), batch)
                 self._stored_vectors.saved(vectors)
         except BaseException:

@@ -80,6 +80,7 @@ class Session(Controls):
         title: str = "",
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
+        marks: Sequence[str] | None = None,
         store: "Location | Literal[False]" = None,
         writer: Writer | None = None,
         models: Models | None = None,
@@ -91,7 +92,7 @@ class Session(Controls):
             entries.insert(len(entries) if logged else 0, _logged(settings or Settings()))
         kept = conversation if isinstance(conversation, Export) else Export(())
         title = well_formed(title or conversation.title)
-        start = Start(entries, title, conversation.format, kept.answers, {**kept.metadata, **(metadata or {})})
+        start = Start(entries, title, conversation.format, kept.answers, {**kept.metadata, **(metadata or {})}, marks)
         return cls.__new__(cls)._attach(_new_log(start, id, store, models, wait), writer)
 
     def _attach(self, log: Log, writer: Writer | None) -> Self:
@@ -207,13 +208,16 @@ class Session(Controls):
             turns.check_results([result], self._log.entries)
             self.append(result)
 
-    def append(self, *entries: Entry, version: int | None = None) -> None:
-        """Add entries as they are, all or none. With `version`, only if the log still has that many."""
+    def append(self, *entries: Entry, version: int | None = None, marks: Sequence[str] | None = None) -> None:
+        """Add entries as they are, all or none. With `version`, only if the log still has that many.
+
+        `marks` replace the hashes by which `Store.marked` finds the session.
+        """
         with self._log.lock:
             if version not in (None, self.version):
                 raise ConflictError(f"Session {self.id} is at version {self.version}, not {version}.")
-            if entries:
-                self._log.append(entries)
+            if entries or marks is not None:
+                self._log.append(entries, marks)
 
     def configure(
         self,
@@ -250,12 +254,19 @@ class Session(Controls):
         log = self._log
         with log.lock:
             stop = None if turn is None else forking.turn_end(log.entries, log.engine.transcript, turn, keep_reply)
-            shared, own = forking.edited(log.entries[:stop], edit or {})
-            start = Start(
-                own, well_formed(title) or f"{log.title} (fork)".strip(), log.source, parent=log, shared=shared
-            )
+            return self.fork_at(*forking.edited(log.entries[:stop], edit or {}), title=title)
+
+    def fork_at(
+        self, version: int, entries: Sequence[Entry] = (), *, title: str = "", marks: Sequence[str] | None = None
+    ) -> Self:
+        """A new session with the first `version` entries of this one, and then `entries`."""
+        with (log := self._log).lock:
+            if not 0 <= version <= self.version:
+                raise InputError(f"Session {self.id} has no version {version}: it is at {self.version}.")
+            title = well_formed(title) or f"{log.title} (fork)".strip()
+            start = Start(entries, title, log.source, marks=marks, parent=log, shared=version)
             forked = _new_log(start, None, log.store or False, log.own_models, log.wait)
-        return type(self).__new__(type(self))._attach(forked, self.writer)
+        return self.__new__(type(self))._attach(forked, self.writer)
 
     def metadata(self, name: str, default: Any = None) -> Any:
         """A JSON value kept beside the log, such as the session's checks."""

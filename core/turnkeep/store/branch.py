@@ -11,7 +11,7 @@ from turnkeep.archive.entries import Batch, document_hashes
 from turnkeep.errors import ConflictError, StoreError
 from turnkeep.messages import Json
 from turnkeep.store.database import Database
-from turnkeep.store.schema import answers, attachments, branches, entries, sessions, texts, vectors
+from turnkeep.store.schema import answers, attachments, branches, entries, marks, sessions, texts, vectors
 
 _KEYS_PER_QUERY = 5000
 _MOVE_HEAD = (
@@ -20,6 +20,7 @@ _MOVE_HEAD = (
     .values(version=bindparam("new"), messages=sessions.c.messages + bindparam("added"), updated=bindparam("now"))
 )
 _ADD_ENTRIES = entries.insert()
+_DROP_MARKS = marks.delete().where(marks.c.branch == bindparam("own"))
 _READ_HEAD = select(sessions.c.version, sessions.c.title, sessions.c.source).where(
     sessions.c.branch == bindparam("own")
 )
@@ -110,6 +111,9 @@ class Branch:
         if attached := [(at, hash) for at, record in numbered for hash in document_hashes(record)]:
             self._add(connection, texts, [{"hash": h, "text": batch.documents[h]} for h in {h for _, h in attached}])
             self._add(connection, attachments, [{"branch": self.id, "position": at, "hash": h} for at, h in attached])
+        if batch.marks is not None:
+            connection.execute(_DROP_MARKS, {"own": self.id})
+            self._add(connection, marks, ({"branch": self.id, "key": key} for key in batch.marks))
         if batch.title:
             untitled = sessions.update().where(sessions.c.branch == self.id, sessions.c.title == "")
             connection.execute(untitled.values(title=batch.title))

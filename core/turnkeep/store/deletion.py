@@ -2,13 +2,24 @@
 
 from sqlalchemy import Connection, func, select
 
-from turnkeep.store.schema import answers, attachments, branches, documents, entries, metadata, sessions, texts, vectors
+from turnkeep.store.schema import (
+    answers,
+    attachments,
+    branches,
+    documents,
+    entries,
+    marks,
+    metadata,
+    sessions,
+    texts,
+    vectors,
+)
 
 
 def delete_branch(connection: Connection, branch: int) -> None:
     """An ancestor that was kept only for this branch goes with it."""
-    connection.execute(sessions.delete().where(sessions.c.branch == branch))
-    connection.execute(metadata.delete().where(metadata.c.branch == branch))
+    for table in (sessions, metadata, marks):
+        connection.execute(table.delete().where(table.c.branch == branch))
     while branch is not None and not connection.scalar(select(sessions.c.branch).where(sessions.c.branch == branch)):
         shared = connection.scalar(select(func.max(branches.c.start)).where(branches.c.parent == branch))
         for table in (entries, attachments, answers, vectors):

@@ -81,6 +81,12 @@ metadata = Table(
     Column("name", JsonText, primary_key=True),
     Column("value", JsonText, nullable=False),
 )
+marks = Table(
+    "turnkeep_marks",
+    tables,
+    _branch(),
+    Column("key", Text, primary_key=True, index=True),
+)
 # A cached row's `position` is the last entry that it can have been made from.
 answers = Table(
     "turnkeep_answers",

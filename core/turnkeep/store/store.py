@@ -3,11 +3,11 @@
 import functools
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
 
-from sqlalchemy import URL, Connection, Row, select
+from sqlalchemy import URL, Connection, Row, bindparam, func, select
 
 from turnkeep.archive import Export, restore_settings, write_export
 from turnkeep.archive.entries import Batch, Codec
@@ -25,6 +25,15 @@ from turnkeep.store.location import resolve
 from turnkeep.store.schema import sessions
 
 _LONGEST_NAME = 255
+_MOST_MARKED = 20
+_rank = func.row_number().over(schema.marks.c.key, sessions.c.updated.desc()).label("rank")
+_marked = (
+    select(schema.marks.c.key, sessions.c.id, sessions.c.updated, _rank)
+    .join(sessions, sessions.c.branch == schema.marks.c.branch)
+    .where(schema.marks.c.key.in_(bindparam("keys", expanding=True)))
+    .subquery()
+)
+_MARKED = select(_marked.c.key, _marked.c.id).where(_marked.c.rank <= _MOST_MARKED).order_by(_marked.c.updated.desc())
 
 
 class SessionInfo(NamedTuple):
@@ -85,6 +94,11 @@ class Store:
         with self._database.reading() as connection:
             row = connection.execute(sessions.select().where(sessions.c.id == id)).first()
         return _info(row) if row else None
+
+    def marked(self, keys: Sequence[str]) -> list[tuple[str, str]]:
+        """Each of these marks with a session that has it, the last written first, and at most 20 sessions a mark."""
+        with self._database.reading() as connection:
+            return [(row.key, row.id) for row in connection.execute(_MARKED, {"keys": list(keys)})]
 
     def rename(self, id: str, title: str) -> None:
         with self._database.writing() as connection:

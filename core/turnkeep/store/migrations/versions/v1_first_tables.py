@@ -41,6 +41,7 @@ def upgrade() -> None:
     )
     op.create_table("turnkeep_entries", _branch(), _number("position", key=True), _text("record"))
     op.create_table("turnkeep_metadata", _branch(), _key("name"), _text("value"))
+    op.create_table("turnkeep_marks", _branch(), Column("key", Text, primary_key=True, index=True))
     op.create_table("turnkeep_answers", _branch(), _key("key"), _number("position"), _text("answer"))
     op.create_table(
         "turnkeep_vectors",
