@@ -30,6 +30,8 @@ class Content:
 
 def read_content(value: Any) -> Content:
     content = Content()
+    if isinstance(value, dict) and "type" not in value:
+        value = value.get("parts", value)
     for block in value if isinstance(value, list) else [value]:
         if not isinstance(block, dict):
             content.texts.append(as_text(block))
@@ -45,14 +47,14 @@ def read_content(value: Any) -> Content:
 def read_output(value: Any) -> Content:
     """What a tool returned: blocks, or data of its own, which may well have a `type` too."""
     blocks = value if isinstance(value, list) else [value]
-    if any(_is_shown(block) for block in blocks) and all(_kind(as_dict(block)) for block in blocks):
+    if any(map(_is_shown, blocks)) and all(_kind(as_dict(block)) for block in blocks):
         return read_content(kept(value))
     return Content([as_text(value)])
 
 
 def read_call(call: Json) -> ToolCall:
     body = as_dict(first(call, "function", "custom")) or call
-    arguments = first(body, "arguments", "args", "input", "parameters", "action")
+    arguments = first(body, "arguments", "args", "input", "parameters", "action", "operation")
     return ToolCall(
         as_word(first(call, "call_id", "toolCallId", "tool_call_id", "toolUseId", "id")),
         as_word(first(body, "name", "toolName", "tool_name")) or as_word(call.get("type")) or "tool",
@@ -74,12 +76,12 @@ def read_result(block: Json) -> Message:
 
 def _kind(block: Json) -> str:
     """Gemini and Bedrock name a block by its one key, not by a `type`."""
-    return as_word(block.get("type")) or next((key for key in _READERS if key in block and len(block) < 4), "")
+    return as_word(block.get("type")) or next((key for key in block if key in _READERS and block[key] is not None), "")
 
 
 def _is_shown(block: Any) -> bool:
     reader = _READERS.get(as_word(as_dict(block).get("type")))
-    return reader is _image or (reader is _text and "text" in block)
+    return reader is _image or (reader is _text and ("text" in block or "value" in block))
 
 
 def _text(block: Json, content: Content) -> None:
@@ -110,7 +112,7 @@ def _image(block: Json, content: Content) -> None:
 
 
 def _inner(block: Json) -> Json:
-    return block if "type" in block else as_dict(block[_kind(block)])
+    return block if as_word(block.get("type")) else as_dict(block[_kind(block)])
 
 
 def _call(block: Json, content: Content) -> None:

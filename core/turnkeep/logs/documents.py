@@ -32,9 +32,9 @@ def read_folder(path: Path) -> list[Document]:
     documents = []
     for file in sorted(path.rglob("*")):
         place = file.relative_to(path)
-        if file.suffix.lower() in SUFFIXES and file.is_file() and not any(part[0] == "." for part in place.parts):
-            if data := read_bytes(file, limits.DOCUMENT_BYTES):
-                documents.append(read_document(place.as_posix(), data, place.parts[:-1]))
+        wanted = file.suffix.lower() in SUFFIXES and not any(part[0] == "." for part in place.parts)
+        if wanted and file.is_file() and (data := read_bytes(file, limits.DOCUMENT_BYTES)).strip():
+            documents.append(read_document(place.as_posix(), data, place.parts[:-1]))
     if not documents:
         raise InputError(f"{path} holds no documents. Their names must end in {', '.join(SUFFIXES)}.")
     return documents

@@ -7,6 +7,8 @@ FILE_BYTES = 1000 * MB
 """For a log, and for what a zip or gzip file unpacks to."""
 DOCUMENT_BYTES = 200 * MB
 MESSAGE_CHARACTERS = 20_000_000
+OPEN_CALLS = 1000
+"""How many unanswered calls a tool result is compared with."""
 NESTING = 100
 """Levels of JSON in what is kept as structure: tool definitions, arguments and results."""
 

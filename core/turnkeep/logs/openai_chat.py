@@ -9,11 +9,14 @@ from turnkeep.errors import InputError
 from turnkeep.logs.content import read_call, read_content, read_output
 from turnkeep.logs.times import read_time
 from turnkeep.logs.usage import read_usage
-from turnkeep.logs.values import as_dict, as_text, as_word, decoded, dicts, first, kept
+from turnkeep.logs.values import as_dict, as_list, as_text, as_word, decoded, dicts, first, kept
 from turnkeep.logs.words import role_of
-from turnkeep.messages import Json, Message
+from turnkeep.messages import Json, Message, Role
 
+ROLE_KEYS = ("role", "sender", "speaker", "author")
+CONTENT_KEYS = ("content", "parts", "text", "message", "refusal")
 TIME_KEYS = ("timestamp", "created_at", "createdAt", "create_time", "time", "created")
+_DECLARATIONS = ("function_declarations", "functionDeclarations")
 
 
 def read_message(item: Json) -> Message:
@@ -31,12 +34,10 @@ def read_messages(items: Iterable[Json]) -> list[Message]:
     return messages
 
 
-def split_message(item: Json) -> list[Message]:
+def split_message(item: Json, day_first: bool | None = None) -> list[Message]:
     """The tool results that a message carries as blocks, and then the message itself unless they were all of it."""
-    role = role_of(as_dict(item).get("role"))
-    if role is None:
-        raise InputError("A message needs a `role` of system, developer, user, assistant or tool.")
-    value = first(item, "content", "parts", "text", "refusal")
+    role = _role(as_dict(item))
+    value = first(item, *CONTENT_KEYS)
     content = read_content(value)
     if role == "tool" and not content.results:
         content = read_output(value)
@@ -45,7 +46,7 @@ def split_message(item: Json) -> list[Message]:
         role,
         content.text,
         name=as_word(item.get("name")) or None,
-        time=read_time(first(item, *TIME_KEYS)),
+        time=read_time(first(item, *TIME_KEYS), day_first),
         calls=tuple([read_call(call) for call in written] or content.calls) if role == "assistant" else (),
         call_id=as_word(first(item, "tool_call_id", "toolCallId")) if role == "tool" else None,
         parts=tuple(content.parts),
@@ -60,6 +61,14 @@ def split_message(item: Json) -> list[Message]:
     return [*results, message] if role != "tool" and (message.text or message.parts or message.calls) else results
 
 
+def _role(item: Json) -> Role:
+    label = first(item, *ROLE_KEYS)
+    if role := role_of(label) or ("tool" if item.get("tool_call_id") else None):
+        return role
+    found = f'The role "{as_text(label)[:40]}" is unknown' if label else "It has no `role`"
+    raise InputError(f"{found}. Use system, developer, user, assistant or tool.")
+
+
 def read_reply(response: Json) -> Message | None:
     """The first choice of a chat completion, with its usage, finish reason and time."""
     for choice in dicts(response.get("choices"))[:1]:
@@ -71,7 +80,8 @@ def read_reply(response: Json) -> Message | None:
 def read_tools(value: Any) -> tuple[Json, ...]:
     """Any vendor's tool definitions, in OpenAI chat form. Tools that the provider runs have no schema to keep."""
     tools = []
-    for tool in dicts(decoded(value)):
+    listed = dicts([decoded(tool) for tool in as_list(decoded(value))])
+    for tool in [one for group in listed for one in dicts(first(group, *_DECLARATIONS)) or [group]]:
         body = as_dict(tool.get("function")) or tool
         if name := as_word(body.get("name")):
             schema = decoded(first(body, "parameters", "input_schema", "inputSchema", "parameters_json_schema"))

@@ -1,6 +1,8 @@
 """Loose access to decoded JSON. A log may hold anything anywhere, so a value of the wrong type reads as empty."""
 
 import json
+import math
+from collections.abc import Callable
 from typing import Any
 
 from turnkeep.errors import InputError
@@ -29,7 +31,7 @@ def as_text(value: Any) -> str:
     """A string as it is, and any other value as JSON."""
     if value is None or isinstance(value, str):
         return value or ""
-    return json.dumps(kept(value), ensure_ascii=False, default=str)
+    return json.dumps(kept(value), ensure_ascii=False)
 
 
 def as_count(value: Any) -> int:
@@ -57,12 +59,14 @@ def decoded(value: Any) -> Any:
     return inner
 
 
-def kept(value: Any, depth: int = 0) -> Any:
+def kept(value: Any, clean: Callable[[str], str] = well_formed, depth: int = 0) -> Any:
     """A copy that can be stored and sent: its text is well formed and its nesting is within the limit."""
     if isinstance(value, str):
-        return well_formed(value)
+        return clean(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
     if depth > limits.NESTING:
         raise InputError(f"A value is nested more than {limits.NESTING} levels deep, which is the limit.")
     if isinstance(value, dict):
-        return {well_formed(str(key)): kept(item, depth + 1) for key, item in value.items()}
-    return [kept(item, depth + 1) for item in value] if isinstance(value, list) else value
+        return {clean(key): kept(item, clean, depth + 1) for key, item in value.items()}
+    return [kept(item, clean, depth + 1) for item in value] if isinstance(value, list) else value
