@@ -28,7 +28,7 @@ class Requests:
         self._latest = _Latest([], [])
 
     def pack(self, request: Json) -> list[Any]:
-        """The items that follow the request last read. New parts are copied, as their sender may go on to change them."""
+        """The items that follow the request last read. New parts are copied, as their sender may change them."""
         hashes, before = self._latest
         items: list[Any] = []
         at, run = 0, None

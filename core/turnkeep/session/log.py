@@ -122,7 +122,7 @@ class Log:
             return bool(loaded.records)
 
     def _connect_models(self) -> None:
-        self._stored_vectors = self._branch and StoredVectors(self._branch)
+        self._stored_vectors = StoredVectors(self._branch) if self._branch else None
         self.vectors: VectorCache = self._stored_vectors or MemoryVectors()
         self.models = self.own_models or ModelHub(self.vectors, wait=self.wait)
 

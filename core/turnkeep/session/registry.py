@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from turnkeep.errors import ConflictError
+from turnkeep.errors import ConflictError, MissingSessionError
 from turnkeep.session.session import Location, Session, open_store
 
 
@@ -27,8 +27,6 @@ class Sessions:
 
     def get(self, id: str, create: Callable[[], Session] | None = None) -> Session:
         """A session with all that other processes have added. If there is none, `create` makes one with this id."""
-        from turnkeep.store import MissingSessionError
-
         try:
             return self._current(id)
         except MissingSessionError:
@@ -57,8 +55,6 @@ class Sessions:
         self._drop(*ids)
 
     def _current(self, id: str) -> Session:
-        from turnkeep.store import MissingSessionError
-
         if session := self._alive.get(id):
             try:
                 session.refresh()

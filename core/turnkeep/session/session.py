@@ -53,7 +53,7 @@ class Session(Controls):
         use keywords alone until the embedder is ready.
         """
         setup = setup_from(system, tools, examples, documents, shared)
-        entries = [_logged(settings or Settings()), *([setup] if setup != Setup() else [])]
+        entries: list[Entry] = [_logged(settings or Settings()), *([setup] if setup != Setup() else [])]
         self._attach(_new_log(Start(entries, well_formed(title)), id, store, models, wait), writer)
 
     @classmethod

@@ -1,6 +1,6 @@
 """Sessions, documents and presets in SQLite or PostgreSQL. Importing this package imports SQLAlchemy."""
 
-from turnkeep.store.branch import MissingSessionError
+from turnkeep.errors import MissingSessionError
 from turnkeep.store.location import data_folder
 from turnkeep.store.store import SessionInfo, Store
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, Table, Text, and_, bindparam, or_, select, type_coerce
 
 from turnkeep.archive.entries import Batch, document_hashes
-from turnkeep.errors import ConflictError, StoreError
+from turnkeep.errors import ConflictError, MissingSessionError, StoreError
 from turnkeep.messages import Json
 from turnkeep.store.database import Database
 from turnkeep.store.schema import answers, attachments, branches, entries, marks, sessions, texts, vectors
@@ -29,10 +29,6 @@ _READ_VECTORS = select(vectors.c.key, vectors.c.vector).where(
     vectors.c.embedder == bindparam("embedder"),
     vectors.c.key.in_(bindparam("keys", expanding=True)),
 )
-
-
-class MissingSessionError(StoreError):
-    """No session has that id, or it has been deleted."""
 
 
 class Loaded(NamedTuple):
@@ -133,7 +129,9 @@ class Branch:
         with self._database.reading() as connection:
             for start in range(0, len(keys), _KEYS_PER_QUERY):
                 some = list(keys[start : start + _KEYS_PER_QUERY])
-                found.update({key: data for key, data in connection.execute(_READ_VECTORS, {**where, "keys": some})})
+                found.update(
+                    {row.key: row.vector for row in connection.execute(_READ_VECTORS, {**where, "keys": some})}
+                )
         return found
 
     def _add_caches(self, connection: Connection, position: int, batch: Batch) -> None:

@@ -13,12 +13,12 @@ from turnkeep.archive import Export, restore_settings, write_export
 from turnkeep.archive.entries import Batch, Codec
 from turnkeep.archive.text import content_hash
 from turnkeep.entries import Document
-from turnkeep.errors import ConflictError, InputError
+from turnkeep.errors import ConflictError, InputError, MissingSessionError
 from turnkeep.messages import well_formed
 from turnkeep.settings import Settings
 from turnkeep.settings import presets as built_in_presets
 from turnkeep.store import schema
-from turnkeep.store.branch import Branch, MissingSessionError
+from turnkeep.store.branch import Branch
 from turnkeep.store.database import Database
 from turnkeep.store.deletion import delete_branch, delete_unused_texts
 from turnkeep.store.location import resolve
@@ -26,7 +26,7 @@ from turnkeep.store.schema import sessions
 
 _LONGEST_NAME = 255
 _MOST_MARKED = 20
-_rank = func.row_number().over(schema.marks.c.key, sessions.c.updated.desc()).label("rank")
+_rank = func.row_number().over(partition_by=schema.marks.c.key, order_by=sessions.c.updated.desc()).label("rank")
 _marked = (
     select(schema.marks.c.key, sessions.c.id, sessions.c.updated, _rank)
     .join(sessions, sessions.c.branch == schema.marks.c.branch)

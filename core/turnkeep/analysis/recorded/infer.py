@@ -65,7 +65,7 @@ class Inference:
         )
 
     def _budget(self) -> Budget:
-        """A request does not say how large its model's window is, so this is the session's, or what the request took."""
+        """A request does not give its model's window, so this is the session's, or what the request took."""
         request, settings = self.attempt.recorded.request, self.attempt.settings
         asked = request.get("max_completion_tokens") or request.get("max_tokens")
         own = settings.reserve_tokens if self.attempt.recorded.source == "turnkeep" else 0

@@ -20,8 +20,8 @@ def reused(before: Layout, after: Layout, meter: Meter) -> Prefix:
             return Prefix(same, "eviction")
         new = after.pieces[at]
         if old.sent is not new.sent and old.sent.to_openai() != new.sent.to_openai():
-            opening = os.path.commonprefix([old.sent.text, new.sent.text]) * (old.sent.role == new.sent.role)
-            partly = meter.tokenizer.count(opening)
+            opening = os.path.commonprefix([old.sent.text, new.sent.text])  # noqa: RUF071 - text, not paths
+            partly = meter.tokenizer.count(opening) if old.sent.role == new.sent.role else 0
             return Prefix(same + partly, _cause(old, new, after), _sent_again(before, after.pieces[at:]))
         same += old.tokens
     return Prefix(same)

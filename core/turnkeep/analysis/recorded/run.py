@@ -18,7 +18,7 @@ from turnkeep.trace import Evicted, Notice, Restored, Trace, Turn
 _NOT_RECORDED = Notice("not_recorded", "No request was recorded for this turn. This is what Turnkeep would have sent.")
 _DIFFERS = Notice(
     "replay_differs",
-    "Turnkeep built this request, but builds another from the same log now. The reasons are inferred from what was sent.",
+    "Turnkeep built this request, but builds another from the same log now. Its reasons are inferred.",
 )
 
 
@@ -47,39 +47,29 @@ class _Traced(NamedTuple):
     """The replay, if that was waiting for the embedder, and so will be replaced."""
 
 
-class _Memo:
-    """What has been worked out for one engine. It must not refer to the engine, or neither would be freed."""
-
-    def __init__(self, engine: Engine) -> None:
-        self.calls = CallIndex()
-        self.reader = Reader(engine.entries, engine.transcript)
-        self.traced: dict[int, _Traced] = {}
-        self.latest: tuple[Attempt, Meter, Layout] | None = None
-
-
-_memos: weakref.WeakKeyDictionary[Engine, _Memo] = weakref.WeakKeyDictionary()
-
-
 def recorded_run(engine: Engine) -> "RecordedRun | None":
-    """None if the log has no recorded request. It is cheap to ask again, and the run follows the log as it grows."""
+    """None if the log has no recorded request. An engine has one run, which follows its log as that grows."""
     with engine.lock:
-        memo = _memos.get(engine) or _memos.setdefault(engine, _Memo(engine))
-        memo.calls.catch_up(engine.entries)
-        return RecordedRun(engine, memo) if memo.calls.any_recorded else None
+        # It is kept on the engine, because it refers to it: in a weak dictionary neither would ever be freed.
+        if (run := vars(engine).get(__name__)) is None:
+            run = vars(engine)[__name__] = RecordedRun(engine)
+        return run if run._calls().any_recorded else None
 
 
 class RecordedRun:
     """A session may be partly imported and partly live, so ask `origin` whether a given turn is recorded."""
 
-    def __init__(self, engine: Engine, memo: _Memo) -> None:
-        self._engine, self._memo, self.transcript = engine, memo, engine.transcript
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self.transcript = engine, engine.transcript
+        self._index = CallIndex()
+        self._reader = Reader(engine.entries, engine.transcript)
+        self._known: dict[int, _Traced] = {}
+        self._latest: tuple[Attempt, Meter, Layout] | None = None
 
     @property
     def settings(self) -> Settings:
         """Those logged last."""
-        with self._engine.lock:
-            self._memo.calls.catch_up(self._engine.entries)
-            return self._memo.calls.settings
+        return self._calls().settings
 
     @property
     def meter(self) -> Meter:
@@ -132,23 +122,27 @@ class RecordedRun:
             shown = {slot.message for slot in trace.slots}
             return {id: gone for id, gone in found.items() if gone and id not in shown}
 
+    def _calls(self) -> CallIndex:
+        with self._engine.lock:
+            self._index.catch_up(self._engine.entries)
+            return self._index
+
     def _find(self, number: int) -> tuple[int, Calls, Attempt | None]:
         marks = self.transcript.turns
         if not 1 <= abs(number) <= len(marks):
             raise InputError(f"There is no turn {number}: the log has {len(marks)} turns.")
         number = number if number > 0 else len(marks) + 1 + number
-        self._memo.calls.catch_up(self._engine.entries)
-        calls = self._memo.calls.of(cause := marks[number - 1].cause)
+        calls = self._calls().of(cause := marks[number - 1].cause)
         return number, calls, calls.sent(cause)
 
     def _traced(self, number: int) -> _Traced:
         number, calls, sent = self._find(number)
         settings = sent.settings if sent else calls.settings
         key = (sent.position,) if sent else (self.transcript.turns[number - 1], settings)
-        known = self._memo.traced.get(number)
+        known = self._known.get(number)
         if not known or known.key != key or (known.pending and known.pending() is not self._engine.replay(settings)):
             known = self._explain(number, sent) if sent else self._replay(number, settings)
-            self._memo.traced[number] = known = known._replace(key=key)
+            self._known[number] = known = known._replace(key=key)
         return known
 
     def _replay(self, number: int, settings: Settings) -> _Traced:
@@ -179,9 +173,9 @@ class RecordedRun:
         return Inference(sent, self._layout(sent, meter), before, self.transcript, meter).trace(number)
 
     def _layout(self, attempt: Attempt, meter: Meter) -> Layout:
-        latest = self._memo.latest
+        latest = self._latest
         if not latest or latest[0] is not attempt or latest[1] is not meter:
-            self._memo.latest = latest = attempt, meter, self._memo.reader.layout(attempt, meter)
+            self._latest = latest = attempt, meter, self._reader.layout(attempt, meter)
         return latest[2]
 
 
