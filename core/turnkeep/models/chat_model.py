@@ -58,6 +58,10 @@ class ChatModel(ABC):
         """The settings under which a live turn suits this model."""
         return settings
 
+    def writer_for(self, settings: Settings) -> Self:
+        """The model that writes summaries and classes when this one chats."""
+        return self.sibling(settings.summary_model) if settings.summary_model.strip() else self
+
     def complete(
         self,
         request: Json,

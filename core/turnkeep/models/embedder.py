@@ -93,7 +93,7 @@ class CachedEmbedder:
                 threading.Thread(target=self._work, name="turnkeep-embedder", daemon=True).start()
 
     def _work(self) -> None:
-        """A failure stays until `retry`, since a page that reruns would otherwise start the download again and again."""
+        """A failure stays until `retry`, since a page that reruns would otherwise download again and again."""
         texts: list[str] = []
         while texts := self._take(texts):
             try:

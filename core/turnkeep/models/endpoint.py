@@ -9,6 +9,8 @@ from turnkeep.messages import Json, well_formed
 from turnkeep.models.address import is_loopback, is_openai_default, key_variable, read_base_url
 from turnkeep.models.chat_model import Call, ChatModel
 from turnkeep.models.faults import is_too_long, refusal
+from turnkeep.models.local import LocalModel
+from turnkeep.settings import Settings
 
 if TYPE_CHECKING:
     import httpx2
@@ -44,6 +46,11 @@ class Endpoint(ChatModel):
 
     def sibling(self, name: str) -> Self:
         return type(self)(self.base_url, name, self._key, timeout=self._timeout, window=self._window)
+
+    def fit(self, settings: Settings) -> Settings:
+        """Turns with the local model leave its tokenizer in a session's settings, where it suits no other model."""
+        left_behind = settings.tokenizer == LocalModel().name != self.name
+        return settings.change({"tokenizer": Settings().tokenizer}) if left_behind else settings
 
     def _produce(self, call: Call) -> None:
         """Errors are raised without their origin, which holds the request's headers."""
@@ -130,5 +137,4 @@ class Endpoint(ChatModel):
         for chunk in stream:
             if call.abandoned.is_set():
                 return
-            if hasattr(chunk, "to_dict"):
-                call.emit(chunk.to_dict(warnings=False))
+            call.emit(chunk)

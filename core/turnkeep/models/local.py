@@ -43,7 +43,7 @@ class LocalModel(ChatModel):
         return settings.change({"tokenizer": self.name, "window": min(settings.window, self.window)})
 
     def _produce(self, call: Call) -> None:
-        template, tools = chat_template(self.name), call.request.get("tools") or ()
+        template, tools = chat_template(self.name), call.request.get("tools") or []
         messages = call.request["messages"]
         if call.request.get("tool_choice") and not template.takes_tools:
             messages = [*messages, _asking_for(tools[0])]

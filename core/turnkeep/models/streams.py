@@ -20,7 +20,9 @@ class StreamedReply:
         self._usage: Usage | None = None
 
     def add(self, chunk: Any) -> str:
-        """Take a chunk, or a whole completion, as JSON. Returns the text that it adds."""
+        """Take a chunk, or a whole completion, as JSON or as the openai package gives it. Returns the new text."""
+        if hasattr(chunk, "model_dump"):
+            chunk = chunk.model_dump(warnings=False)
         usage = _get(chunk, "usage", dict)
         if prompt := _get(usage, "prompt_tokens", int):
             cached = _get(_get(usage, "prompt_tokens_details", dict), "cached_tokens", int)
