@@ -1,0 +1,110 @@
+"""The block of retrieved history while it is filled. Its lines' counts add up, so its size is known as it grows."""
+
+from typing import NamedTuple
+
+from turnkeep.engine import tags
+from turnkeep.engine.moment import Moment
+from turnkeep.engine.search.excerpts import excerpt
+from turnkeep.engine.search.ranking import Ranking
+
+_OPENING = tags.opening("retrieved", "For reference, from earlier in this conversation:")
+_CLOSING = tags.closing("retrieved")
+_CHAIN_HEADING = "Records of one thing, newest first; the newest value holds:\n"
+
+
+class Pick(NamedTuple):
+    id: int
+    text: str
+    line: str
+    tokens: int
+    superseded_by: int | None = None
+    brought_by: int | None = None
+    """The hit whose chain it belongs to, unless it is that hit."""
+
+
+class Block:
+    """Messages in the order they were said, under their dates, and then each version chain, newest first."""
+
+    def __init__(self, ranking: Ranking, moment: Moment, held: frozenset[int], room: int) -> None:
+        self._ranking, self._moment, self._held = ranking, moment, held
+        self.picks: dict[int, Pick] = {}
+        self._chains: list[list[int]] = []
+        self._days: set[str] = set()
+        self._room = room
+        self.left = room - moment.meter.text(_OPENING) - moment.meter.text(_CLOSING)
+
+    @property
+    def tokens(self) -> int:
+        return self._room - self.left if self.picks else 0
+
+    def add(self, id: int) -> bool:
+        """Take a message with its chain, if they fit. Other records can be done without; a successor cannot."""
+        moment, task = self._moment, self._ranking.query.task
+        chain = moment.transcript.ledger.chain(id, task)
+        if not chain.related and chain.superseded_by is None:
+            return self._add_alone(id)
+        others = [other for other in chain.related if self._is_new(other) and not self._ranking.too_old(other)]
+        for count in range(min(len(others), moment.settings.chain_records), -1, -1):
+            if not count and chain.superseded_by is None:
+                return self._add_alone(id)
+            if self._add_chain(id, others[:count]):
+                return True
+        return False
+
+    def pick(self, id: int, room: int) -> Pick:
+        text = excerpt(id, self._ranking, self._moment, room)
+        line = tags.line(f"{self._ranking.history.labels[id]}: {text}")
+        return Pick(id, text, line, self._moment.meter.text(line))
+
+    def close(self) -> None:
+        """Let go of what only filling needs, since the trace keeps the block."""
+        self._held, self._days = frozenset(), set()
+
+    def lines(self) -> list[str]:
+        chained = {id for chain in self._chains for id in chain}
+        days, by_day = self._moment.transcript.days, dict[str, list[str]]()
+        for id in sorted(self.picks.keys() - chained):
+            by_day.setdefault(days[id], [days[id] + "\n"] if days[id] else []).append(self.picks[id].line)
+        lines = [line for day in by_day.values() for line in day]
+        for chain in self._chains:
+            lines += [_CHAIN_HEADING, *(self.picks[id].line for id in chain)]
+        return [_OPENING, *lines, _CLOSING] if lines else []
+
+    def _is_new(self, id: int) -> bool:
+        return id not in self._held and id not in self.picks and id < self._ranking.query.task
+
+    def _add_alone(self, id: int) -> bool:
+        day = self._moment.transcript.days[id]
+        left = self.left - (self._moment.meter.text(day + "\n") if day and day not in self._days else 0)
+        pick = self.pick(id, left - 8)
+        if pick.tokens > left:
+            return False
+        self.picks[id], self.left = pick, left - pick.tokens
+        self._days.add(day)
+        return True
+
+    def _add_chain(self, hit: int, others: list[int]) -> bool:
+        ledger, task = self._moment.transcript.ledger, self._ranking.query.task
+        successors: dict[int, int | None] = {}
+        waiting = [hit, *others]
+        while waiting:
+            id = waiting.pop()
+            successors[id] = successor = ledger.chain(id, task).superseded_by
+            if successor is not None and successor not in successors and self._is_new(successor):
+                waiting.append(successor)
+        current = set(successors.values())
+        picks = [self._record(id, hit, successors[id], id in current) for id in sorted(successors, reverse=True)]
+        cost = self._moment.meter.text(_CHAIN_HEADING) + sum(pick.tokens for pick in picks)
+        if cost > self.left:
+            return False
+        self.left -= cost
+        self.picks |= {pick.id: pick for pick in picks}
+        self._chains.append([pick.id for pick in picks])
+        return True
+
+    def _record(self, id: int, hit: int, successor: int | None, current: bool) -> Pick:
+        moment = self._moment
+        text = excerpt(id, self._ranking, moment, self.left // 3, with_values=True)
+        mark = " (superseded)" if successor is not None else " (current)" * current
+        line = tags.line(f"{moment.transcript.days[id]} {self._ranking.history.labels[id]}{mark}: {text}")
+        return Pick(id, text, line, moment.meter.text(line), successor, None if id == hit else hit)

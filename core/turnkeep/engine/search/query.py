@@ -1,0 +1,94 @@
+"""What a user's message tells the search: its terms, whom and when it is about, and whether it asks anything."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from turnkeep.engine.search import passages
+from turnkeep.engine.search.history import History
+from turnkeep.engine.search.times import Reference, find_reference
+from turnkeep.engine.search.words import CUES, WORDS, fold, query_terms
+
+_END_CHARS = 1500
+"""A long message is searched for by its two ends, where the request usually stands."""
+_END_FRAGMENTS = 4
+_ASKED = {kind: re.compile(patterns["asked"]) for kind, patterns in WORDS["answers"].items()}
+
+
+class Query(NamedTuple):
+    task: int
+    """Only messages before this one are searched."""
+    time: datetime
+    terms: tuple[str, ...]
+    fragments: tuple[str, ...]
+    """The texts whose vectors make up the query's."""
+    speakers: tuple[int, ...]
+    """The people whom it names, each as the first message that they sent."""
+    said_by: str
+    """The role whose words it asks for, as in "what did you suggest", or empty."""
+    reference: Reference | None
+    wants: tuple[str, ...]
+    """The kinds of answer that it asks for."""
+    asking: float
+    """The share of it that asks for information. Asking after the listener, as small talk does, is not that."""
+
+
+def read_query(text: str, task: int, time: datetime, history: History) -> Query:
+    text = _ends(text)
+    folded = fold(text)
+    first_timed = history.transcript.first_timed
+    reference = find_reference(folded, time, timed=first_timed is not None and first_timed < task)
+    speakers, subject = _named(text, task, history)
+    wording = fold(subject)
+    if reference and reference.kind in ("just_now", "last_time"):
+        wording = wording.replace(reference.range.phrase, " ")
+    return Query(
+        task,
+        time,
+        tuple(query_terms(wording) or query_terms(folded)),
+        _fragments(subject),
+        speakers,
+        next((role for role in ("user", "assistant") if CUES[f"{role}_said"].search(folded)), ""),
+        reference,
+        tuple(kind for kind, pattern in _ASKED.items() if pattern.search(folded)),
+        _asking(text),
+    )
+
+
+def query_fragments(text: str, task: int, history: History) -> tuple[str, ...]:
+    return _fragments(_named(_ends(text), task, history)[1])
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
+
+
+def _fragments(text: str) -> tuple[str, ...]:
+    """Mostly the same texts that stand for the message in the index, so that they are embedded once."""
+    found = [fragment for passage in passages.passages(text) for fragment in passages.fragments(passage)]
+    return tuple(found if len(found) <= 2 * _END_FRAGMENTS else found[:_END_FRAGMENTS] + found[-_END_FRAGMENTS:])
+
+
+def _named(text: str, task: int, history: History) -> tuple[tuple[int, ...], str]:
+    """The speakers whom a text names, and the text as they would put it: people speak of themselves as "I"."""
+    speakers, folded = [], fold(text)
+    for name, first in history.names.items():
+        if first < task and name in folded:
+            mention = re.compile(rf"(?<![a-z\d]){re.escape(name)}(['’]s)?(?![a-z\d])", re.IGNORECASE)
+            text, count = mention.subn(_first_person, text)
+            speakers += [first] * bool(count)
+    return tuple(speakers), text
+
+
+def _first_person(mention: re.Match[str]) -> str:
+    return "我" if mention[0][0] >= "\u3400" else "my" if mention[1] else "I"
+
+
+def _asking(text: str) -> float:
+    asking = 0
+    for sentence in passages.sentences(text):
+        folded = fold(sentence)
+        small_talk = CUES["addresses_listener"].search(folded) and not CUES["requests"].search(folded)
+        if CUES["asks"].search(folded) and not small_talk and query_terms(folded):
+            asking += len(sentence)
+    return asking / max(1, len(text))

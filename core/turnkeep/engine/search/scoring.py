@@ -1,0 +1,199 @@
+"""Scoring every earlier message against a query. A score is the sum of named parts, and about 1 for a sure hit."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from turnkeep.engine.search.arrays import Scores, best_by, top
+from turnkeep.engine.search.corpus import Match, Probe
+from turnkeep.engine.search.history import History
+from turnkeep.engine.search.query import Query
+from turnkeep.settings import Settings
+from turnkeep.trace import TimeRange
+
+PARTS: Mapping[str, str] = {
+    "keyword": "Words shared with the question. Rare words count for more (BM25).",
+    "vector": "How close its best sentence is to the question in meaning.",
+    "neighbours": "Matches in the messages around it: an answer seldom repeats the words of its question.",
+    "speaker": "It was said by the person whom the question names.",
+    "time": "It was said in the time that the question names, or soon after.",
+    "answer": "It holds the kind of answer asked for: a time or a number.",
+    "statement": "It tells something new or personal, less a charge for its length. The same for every question.",
+    "recency": "Newer messages gain, up to the Recency setting.",
+}
+"""What each part of a score means, in the order in which to show them."""
+
+SIGNALS: Mapping[str, tuple[str, float]] = {
+    "keyword": ("keyword", 0.33),
+    "vector": ("vector", 0.58),
+    "carried": ("neighbours", 0.27),
+    "stretch": ("neighbours", 0.12),
+    "asked": ("neighbours", 0.09),
+    "nearby": ("neighbours", 0.11),
+    "speaker": ("speaker", 0.21),
+    "during": ("time", 0.4),
+    "after": ("time", 0.25),
+    "answer": ("answer", 0.18),
+    "statement": ("statement", 1.0),
+}
+"""Each signal's part and weight."""
+_WITHOUT_VECTORS = 1.5
+"""Words count for this much more where they are all there is, so that one threshold serves both."""
+_FROM_WORDS = ("keyword", "carried", "stretch", "asked")
+_CARRY = {0: 1.0, 1: 0.9, 2: 0.8, 3: 0.6, 4: 0.5, 5: 0.4, 6: 0.3, -1: 0.6, -2: 0.5, -3: 0.3, -4: 0.2}
+"""How much of a term's score reaches the message so many places later."""
+_OFFSETS, _SHARES = np.array(list(_CARRY)), np.array(list(_CARRY.values()), np.float32)
+_MARGIN = int(np.abs(_OFFSETS).max())
+_MOST_CARRIED = 1500
+"""Only the rarest terms are carried, up to this many matches."""
+_DAY_SECONDS = 86400
+_TOLD_WITHIN_SECONDS = 7 * _DAY_SECONDS
+_JUST_NOW_SECONDS = 1800
+_NEARLY_BEST = 0.6
+_LEAST_MATCH = 0.05
+"""A message that matches less is no hit, whatever else speaks for it."""
+
+
+class Scoring(NamedTuple):
+    """The settings that raw scores depend on."""
+
+    weights: tuple[tuple[str, float], ...]
+    candidates: int
+    lookback_days: int
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Scoring":
+        weights = (
+            ("keyword", settings.keyword_weight),
+            ("vector", settings.vector_weight),
+            ("neighbours", settings.neighbour_weight),
+            ("speaker", settings.speaker_weight),
+            ("time", float(settings.time_ranges)),
+            ("answer", settings.answer_weight),
+            ("statement", settings.statement_weight),
+        )
+        return cls(weights, settings.candidates, settings.lookback_days)
+
+
+class Scored(NamedTuple):
+    parts: dict[str, Scores]
+    total: Scores
+    """The sum of the parts, or 0 for a message that is not a candidate."""
+    time_range: TimeRange | None
+    not_before: float
+    """Messages from before this timestamp are ruled out."""
+
+
+def score(history: History, query: Query, probe: Probe, scoring: Scoring) -> Scored:
+    weights = dict(scoring.weights)
+    match = history.corpus.match(probe, query.task)
+    times = history.times.first(query.task)
+    not_before = query.time.timestamp() - scoring.lookback_days * _DAY_SECONDS if scoring.lookback_days else -np.inf
+    time_range = None
+    signals = _signals(history, query, match)
+    if query.reference and weights["time"] and query.task:
+        own = match.keyword + match.vector
+        if time_range := _resolve(history, query, own):
+            signals |= _time_signals(history, query, time_range)
+            if query.reference.kind != "date" and (own * signals["during"]).max() >= _NEARLY_BEST * own.max():
+                not_before = max(not_before, time_range.start.timestamp())
+    parts: dict[str, Scores] = {}
+    for name, values in signals.items():
+        part, weight = SIGNALS[name]
+        weight *= weights[part] * (_WITHOUT_VECTORS if probe.vector is None and name in _FROM_WORDS else 1)
+        if weight:
+            weighted = values * np.float32(weight)
+            parts[part] = parts[part] + weighted if part in parts else weighted
+    relevance = _sum([parts[part] for part in parts if part not in ("statement", "answer")], len(times))
+    total = _sum([relevance, *(parts[part] for part in ("statement", "answer") if part in parts)], len(times))
+    total *= (relevance >= _LEAST_MATCH) & history.has_text.first(query.task)
+    if scoring.candidates:
+        put_forward = np.zeros(len(total), np.bool_)
+        for values in (match.keyword, match.vector):
+            put_forward[top(values * (times >= not_before), scoring.candidates)] = True
+        total *= put_forward
+    return Scored(parts, total, time_range, not_before)
+
+
+def _sum(parts: list[Scores], count: int) -> Scores:
+    return sum(parts, np.zeros(count, np.float32))
+
+
+def _signals(history: History, query: Query, match: Match) -> dict[str, Scores]:
+    count = query.task
+    signals = {"keyword": match.keyword, "statement": history.statement.first(count)}
+    if len(match.terms):
+        signals["carried"] = np.maximum(_carried(match, count) - match.keyword, 0)
+        signals["stretch"] = _in_stretch(history, match, count)
+        signals["asked"] = _later(match.keyword * history.asks.first(count), 1)
+    if match.vector.any():
+        signals["vector"] = match.vector
+        signals["nearby"] = _later(match.vector, 1) + _later(match.vector, 2)
+    if len(query.speakers) == 1:
+        signals["speaker"] = (history.speakers.first(count) == query.speakers[0]).astype(np.float32)
+    elif query.said_by:
+        signals["speaker"] = (history.from_user.first(count) == (query.said_by == "user")) * np.float32(0.5)
+    if query.wants:
+        signals["answer"] = np.any([history.shows[kind].first(count) for kind in query.wants], 0).astype(np.float32)
+    return signals
+
+
+def _later(values: Scores, places: int) -> Scores:
+    moved = np.zeros_like(values)
+    moved[places:] = values[:-places]
+    return moved
+
+
+def _carried(match: Match, count: int) -> Scores:
+    """Each term counts once, from wherever nearby it is strongest. So "Its number is..." gains the name before it."""
+    stop = len(match.terms)
+    if stop > _MOST_CARRIED:
+        stop = int(np.searchsorted(match.terms, match.terms[_MOST_CARRIED]))
+    rest = np.bincount(match.sources[stop:], match.scores[stop:], count).astype(np.float32)
+    rest = np.minimum(rest, match.keyword)
+    if not stop:
+        return rest
+    width, terms = count + 2 * _MARGIN, int(match.terms[stop - 1]) + 1
+    places = (match.terms[:stop] * width + match.sources[:stop] + _MARGIN)[:, None] + _OFFSETS
+    reached = best_by(places.ravel(), (match.scores[:stop, None] * _SHARES).ravel(), terms * width)
+    carried: Scores = reached.reshape(terms, width).sum(axis=0)[_MARGIN:-_MARGIN] + rest
+    return carried
+
+
+def _in_stretch(history: History, match: Match, count: int) -> Scores:
+    """How much of the query the surrounding stretch of conversation covers."""
+    stretches = history.stretches.first(count)
+    width, terms = int(stretches[-1]) + 1, int(match.terms[-1]) + 1
+    best = best_by(match.terms * width + stretches[match.sources], match.scores, terms * width)
+    covered: Scores = best.reshape(terms, width).sum(axis=0)[stretches]
+    return covered
+
+
+def _resolve(history: History, query: Query, own: Scores) -> TimeRange | None:
+    """Narrow "just now" to the last few minutes, and "last time" to the latest earlier sitting on the subject."""
+    assert query.reference
+    kind, stated = query.reference
+    times, sittings = history.times.first(query.task), history.sittings.first(query.task)
+    if kind == "just_now":
+        start = datetime.fromtimestamp(times[-1] - _JUST_NOW_SECONDS, query.time.tzinfo)
+        return stated._replace(start=start)
+    if kind != "last_time":
+        return stated
+    earlier = own * (sittings < sittings[-1] + history.pauses(query.task, query.time))
+    if not earlier.any():
+        return None
+    members = np.flatnonzero(sittings == sittings[np.flatnonzero(earlier >= _NEARLY_BEST * earlier.max())[-1]])
+    dates = [history.transcript.times[id] for id in members]
+    return stated._replace(start=min(dates), end=max(dates))
+
+
+def _time_signals(history: History, query: Query, time_range: TimeRange) -> dict[str, Scores]:
+    """People tell of a day's events on the days that follow, so a calendar range fades instead of ending."""
+    times = history.times.first(query.task)
+    since = times - time_range.end.timestamp()
+    signals = {"during": ((times >= time_range.start.timestamp()) & (since <= 0)).astype(np.float32)}
+    if query.reference and query.reference.kind in ("date", "relative"):
+        signals["after"] = ((since > 0) * np.exp(-np.abs(since) / _TOLD_WITHIN_SECONDS)).astype(np.float32)
+    return signals

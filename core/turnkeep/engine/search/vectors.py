@@ -1,0 +1,62 @@
+"""The vectors of a corpus under one embedder. Like keyword search, a comparison sees only a prefix."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from turnkeep.engine.search.arrays import Column, Ids, Scores
+
+_BLOCK = 64
+_CAUTION = 16
+"""The centre is drawn towards zero as if by this many more rows, since a few rows say little about what is usual."""
+
+
+class Vectors:
+    def __init__(self) -> None:
+        self.sources = 0
+        """How many messages or chunks have their vectors here."""
+        self._rows = Column(np.float32)
+        self._passages = Column(np.intp)
+        self._block_sums: list[Scores] = []
+        self._centred: tuple[int, Scores, Scores] | None = None
+
+    def extend(self, rows: Scores, passages: Sequence[int], sources: int) -> None:
+        self._rows.extend(rows)
+        self._passages.extend(passages)
+        self.sources = sources
+        for stop in range((len(self._block_sums) + 1) * _BLOCK, len(self._rows) + 1, _BLOCK):
+            block = self._rows.first(stop)[-_BLOCK:].sum(axis=0)
+            self._block_sums.append(block + self._block_sums[-1] if self._block_sums else block)
+
+    def similarities(self, query: Scores, size: int, among: range | None = None) -> tuple[Ids, Scores]:
+        """For each row of the first `size` passages, its passage and its cosine with the query.
+
+        Both are measured from the centre of those rows. That takes out what a whole conversation has in common,
+        and puts different embedders on about one scale.
+        """
+        passages = self._passages.first(len(self._passages))
+        count = int(np.searchsorted(passages, size))
+        if not count:
+            return passages[:0], np.zeros(0, np.float32)
+        centre, lengths = self._centre(count)
+        start, stop = np.searchsorted(passages, (among.start, among.stop)) if among else (0, count)
+        direction = query - centre
+        direction /= max(float(np.linalg.norm(direction)), 1e-6)
+        return passages[start:stop], (self._rows.first(stop)[start:] @ direction - centre @ direction) / lengths[
+            start:stop
+        ]
+
+    def _centre(self, count: int) -> tuple[Scores, Scores]:
+        """The centre of the first `count` rows, and each row's distance from it. It moves once in a block of rows."""
+        rows, blocks = self._rows.first(count), count // _BLOCK
+        if self._centred is None or self._centred[0] != count:
+            total = self._block_sums[blocks - 1] if blocks else rows.sum(axis=0)
+            centre = total / np.float32((blocks * _BLOCK or count) + _CAUTION)
+            self._centred = (count, centre, np.sqrt(np.maximum(1 - 2 * (rows @ centre) + centre @ centre, 1e-6)))
+        return self._centred[1:]
+
+
+def blend(rows: Scores, texts: Sequence[str]) -> Scores:
+    """One unit vector for a text, from those of its fragments. Longer ones count for more."""
+    total: Scores = np.sqrt([len(text) for text in texts], dtype=np.float32) @ rows
+    return total / np.float32(max(float(np.linalg.norm(total)), 1e-6))
