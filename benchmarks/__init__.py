@@ -1,0 +1,1 @@
+"""Measurements, run by `make bench`. Each module's docstring gives its method."""
