@@ -1,7 +1,4 @@
-"""One colour for each section and one look for charts, on every page and in light and dark.
-
-The hues are Okabe and Ito's, which stay apart without colour vision. Sections also keep their order and their labels.
-"""
+"""One colour for each section and one look for charts, on every page and in light and dark."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,20 +6,8 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from turnkeep.trace import Section
+from turnkeep.analysis.palette import SECTION_COLOURS as SECTION_COLOURS
 
-SECTION_COLOURS: Mapping[Section, str] = {
-    "system": "#737D91",
-    "tools": "#AAB2C2",
-    "examples": "#96714F",
-    "memory": "#CC79A7",
-    "summary": "#E69F00",
-    "recent": "#3579C8",
-    "knowledge": "#CFC233",
-    "retrieved": "#009E73",
-    "scratch": "#6CC0EE",
-    "task": "#D55E00",
-}
 SERIES = ("#6865E8", "#E69F00", "#009E73", "#CC79A7", "#737D91")
 """For things other than sections, such as the runs of a comparison."""
 GOOD, BAD, MUTED = "#009E73", "#D55E00", "#8790A3"

@@ -1,7 +1,8 @@
 """HTML that Python renders with auto-escaping, shown through one small component that reports clicks and keys.
 
 In a template, `data-act="name"` makes a button or input report its `data-*` attributes, `data-key="ArrowLeft"` gives
-a button a key, and `data-reveal="token"` scrolls an element into view whenever the token changes.
+a button a key, and `data-reveal="token"` scrolls an element into view whenever the token changes, as `data-top`
+scrolls a pane back to its top.
 """
 
 import functools

@@ -17,6 +17,10 @@ function patchChildren(old, fresh) {
 }
 
 function reveal(root) {
+  for (const pane of root.querySelectorAll("[data-top]")) {
+    if (pane.topped !== pane.dataset.top) pane.scrollTop = 0
+    pane.topped = pane.dataset.top
+  }
   for (const target of root.querySelectorAll("[data-reveal]")) {
     const pane = target.closest(".tk-scroll")
     if (!pane || pane.revealed === target.dataset.reveal) continue

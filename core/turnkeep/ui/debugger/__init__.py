@@ -1,0 +1,1 @@
+"""The Debugger page: the chat, the timeline and the five panels."""

@@ -1,0 +1,59 @@
+"""Picking a preset, saving one's own, and taking the settings away."""
+
+import functools
+
+import streamlit as st
+
+from turnkeep.settings import Settings, presets
+from turnkeep.ui import safe
+from turnkeep.ui.shell import failures
+from turnkeep.ui.shell.dialogs import dialog
+from turnkeep.ui.shell.workspace import Workspace
+
+_SITUATION = ("window", "embedder", "tokenizer", "input_price", "cached_price", "output_price", "min_prefix")
+"""These describe the user's model rather than a strategy, so a preset that does not name them leaves them alone."""
+_preset = functools.lru_cache(128)(Settings.preset)
+
+
+def preset_box(work: Workspace) -> None:
+    saved = work.store.presets()
+    offered = {name: _applied(name, work.settings) for name in presets()} | saved
+    current = next((name for name in (work.preset, *offered) if offered.get(name) == work.settings), None)
+    st.session_state["preset"] = current
+    st.selectbox(
+        "Preset", offered, key="preset", placeholder="Custom", index=None, on_change=_picked, args=[work, offered]
+    )
+    if current in presets():
+        st.caption(safe.markdown(presets()[current].about))
+    else:
+        st.caption("A preset that you saved." if current else "These settings match no preset. Export can save them.")
+
+
+def apply_preset(work: Workspace, name: str) -> None:
+    work.apply(_applied(name, work.settings))
+
+
+def _applied(name: str, settings: Settings) -> Settings:
+    kept = {key: getattr(settings, key) for key in _SITUATION if key not in presets()[name].values}
+    return _preset(name, **kept)
+
+
+@failures.callback
+def _picked(work: Workspace, offered: dict[str, Settings]) -> None:
+    if name := st.session_state["preset"]:
+        work.apply(offered[name])
+        work.preset = name
+
+
+@dialog("Export these settings")
+def export_dialog(work: Workspace) -> None:
+    toml = work.settings.to_toml()
+    st.code(toml, language=None)
+    st.download_button("Download as TOML", toml, "turnkeep.toml", "application/toml", type="primary", on_click="ignore")
+    st.caption('Use it with `--config turnkeep.toml`, or with `Settings.from_toml("turnkeep.toml")`.')
+    with st.form("save-preset", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Save as a preset", placeholder="Its name", max_chars=60)
+        if st.form_submit_button("Save"):
+            work.store.save_preset(name, work.settings)
+            work.preset = name.strip()
+            st.rerun()

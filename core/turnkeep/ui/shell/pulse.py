@@ -1,0 +1,44 @@
+"""Keeping a page current: messages that another tab or a proxy added, vectors that became ready, a finished replay."""
+
+import streamlit as st
+
+from turnkeep.errors import MissingSessionError
+from turnkeep.ui.shell import dialogs, failures
+from turnkeep.ui.shell.workspace import Workspace
+
+_IDLE_SECONDS, _BUSY_SECONDS = 2.0, 0.5
+
+
+def catch_up(work: Workspace) -> None:
+    """Before a page is drawn."""
+    dialogs.forget()
+    work.refresh()
+    work.seen, work.awaited = _news(work), set()
+
+
+def keep_watch(work: Workspace) -> None:
+    """After a page is drawn: redraw it when there is news."""
+    pending = list(work.awaited)
+
+    @st.fragment(run_every=_BUSY_SECONDS if pending else _IDLE_SECONDS)
+    @failures.guarded
+    def watch() -> None:
+        if dialogs.is_open():
+            return
+        try:
+            work.session.refresh()
+        except MissingSessionError:
+            st.rerun()
+        finished = [survey for survey in pending if survey.finished]
+        if finished or has_news(work):
+            st.rerun()
+
+    watch()
+
+
+def has_news(work: Workspace) -> bool:
+    return _news(work) != work.seen
+
+
+def _news(work: Workspace) -> object:
+    return work.session.version, work.hub.revision
