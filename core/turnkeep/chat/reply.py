@@ -26,7 +26,7 @@ _starting = threading.Lock()
 
 
 class Reply(Worker):
-    """Starts at once. Without `text` it answers the end of the log, and without a `model` it only builds the request."""
+    """Starts at once. Without `text` it answers the end of the log; without a `model` it only builds the request."""
 
     def __init__(
         self, session: Session, model: ChatModel | None, text: str | None = None, *, settings: Settings | None = None

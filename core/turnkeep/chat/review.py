@@ -1,6 +1,7 @@
 """What can be wrong with a reply. Each check gives a sentence, or nothing if the reply passes."""
 
 from turnkeep.chat.tools import name_of, read_arguments
+from turnkeep.engine.search.citations import check_citations
 from turnkeep.errors import InputError
 from turnkeep.messages import Message
 from turnkeep.trace import Turn
@@ -12,8 +13,6 @@ def bad_citation(reply: Message, turn: Turn) -> str:
     sources = turn.trace.knowledge.sources
     if not sources or reply.calls or reply.finish_reason == "stopped" or not reply.text.strip():
         return ""
-    from turnkeep.engine.search.citations import check_citations
-
     citations = check_citations(reply.text, sources)
     if citations.unknown:
         return f"The reply cites {', '.join(f'[{number}]' for number in citations.unknown)}, which was not sent."

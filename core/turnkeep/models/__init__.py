@@ -8,8 +8,8 @@ from turnkeep.models.hub import ModelHub
 from turnkeep.models.loading import status
 from turnkeep.models.local import DEFAULT_LOCAL_MODEL, LocalModel
 from turnkeep.models.progress import Status
-from turnkeep.models.streams import StreamedReply
 from turnkeep.models.vectors import MemoryVectors, VectorCache
+from turnkeep.streams import StreamedReply
 
 __all__ = [
     "DEFAULT_LOCAL_MODEL",

@@ -12,8 +12,8 @@ from typing import Self
 from turnkeep.errors import ModelError
 from turnkeep.messages import Json, Message
 from turnkeep.models.progress import Status
-from turnkeep.models.streams import StreamedReply
 from turnkeep.settings import Settings
+from turnkeep.streams import StreamedReply
 
 _STOP_POLL_SECONDS = 0.05
 

@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import httpx2
 from starlette.requests import Request
@@ -51,7 +51,7 @@ class _Exchange:
         self._endpoint, self._request, self._body = endpoint, request, body
         self._time, self._tap = datetime.now().astimezone(), Tap(endpoint.upstream.host)
         self._managed: Managed | None = None
-        self._storing: asyncio.Future[object] | None = None
+        self._storing: asyncio.Future[Any] | None = None
 
     async def run(self, send: Send) -> None:
         """A client that goes away takes its call to the upstream with it, as it would without a proxy."""
