@@ -6,6 +6,7 @@ Run it after changing a sample, the default embedder, or which texts the search 
 """
 
 from turnkeep import samples
+from turnkeep.analysis.health import examine
 from turnkeep.engine import Engine
 from turnkeep.models import MemoryVectors, ModelHub
 from turnkeep.settings import Settings, presets
@@ -18,7 +19,7 @@ def build(sample: samples.Sample) -> MemoryVectors:
     for settings in (sample.settings, *map(Settings.preset, presets())):
         engine.searcher.warm(settings, sample.questions)
         replay = engine.replay(settings)
-        replay.traces()
+        examine(replay)
         for question in sample.questions:
             replay.ask(question)
     return vectors

@@ -66,6 +66,13 @@ class Sample:
 
         return Settings().change(self.changes)
 
+    @property
+    def sliding_window(self) -> Settings:
+        """What the fictional application did: only the newest messages, in the same window."""
+        from turnkeep.settings import presets
+
+        return self.settings.change(presets()["sliding-window"].values)
+
     def conversation(self) -> Conversation:
         from turnkeep.entries import Setup
         from turnkeep.logs import open_log
@@ -102,8 +109,14 @@ def install(name: str, store: Store | Literal[False], *, wait: bool = False) -> 
     from turnkeep.session import Session
 
     sample = find(name)
+    baseline = {"label": "a sliding window", "settings": sample.sliding_window.model_dump(mode="json")}
     session = Session.from_conversation(
-        sample.conversation(), sample.settings, id=sample.session_id, store=store, wait=wait
+        sample.conversation(),
+        sample.settings,
+        id=sample.session_id,
+        metadata={"baseline": baseline},
+        store=store,
+        wait=wait,
     )
     for embedder, vectors in MemoryVectors.load(sample.vectors_path).by_embedder.items():
         session.vectors.put_many(embedder, vectors)

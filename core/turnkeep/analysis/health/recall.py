@@ -1,0 +1,86 @@
+"""Recall rate: of the rules and key values stated so far, the share that reach the request when asked for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+from turnkeep.analysis.checks.suggest import question_for
+from turnkeep.analysis.kept import kept_in
+from turnkeep.analysis.matching import fold
+from turnkeep.analysis.run import Run
+from turnkeep.engine import Replay
+from turnkeep.facts import Fact
+from turnkeep.messages import content_text
+from turnkeep.trace import Turn
+
+_T = TypeVar("_T")
+
+MOST_PROBES = 30
+_PIECE = re.compile(r"[\u4e00-\u9fff]{2,4}|[^\W\d_\u4e00-\u9fff]{4,}")
+_ASKED_PIECES = 2
+
+
+class Probe(NamedTuple):
+    fact: Fact
+    question: str
+    """Empty on recorded turns, where nothing can be asked."""
+    reached: bool
+
+    def answered_by(self, reply: str) -> bool:
+        """Whether a reply has one of the fact's values that the question does not give away."""
+        return any(fold(value) in fold(reply) and fold(value) not in fold(self.question) for value in self.fact.values)
+
+
+class Recall(NamedTuple):
+    probes: list[Probe]
+    stated: int
+    """How many facts are live. The probes are a sample of them."""
+    keyword_only: bool = False
+    """The embedder was not ready."""
+
+    @property
+    def missed(self) -> list[Probe]:
+        return [probe for probe in self.probes if not probe.reached]
+
+    @property
+    def rate(self) -> float | None:
+        return 1 - len(self.missed) / len(self.probes) if self.probes else None
+
+
+def recall(run: Run) -> Recall:
+    ledger = run.transcript.ledger
+    if not isinstance(run, Replay):
+        last = run.turn(-1)
+        kept = kept_in(last, ledger.live(last.trace.message + 1))
+        return Recall([Probe(item.fact, "", item.held) for item in _sample(kept.facts)], kept.total)
+    live = ledger.live(run.transcript.settled)
+    probes, keyword_only = [], False
+    for fact in _sample(live):
+        turn = run.ask(question := _question(fact))
+        probes.append(Probe(fact, question, bool(kept_in(_without(question, turn), [fact]).held)))
+        keyword_only |= turn.trace.retrieval.keyword_only
+    return Recall(probes, len(live), keyword_only)
+
+
+def _sample(items: Sequence[_T]) -> list[_T]:
+    count = min(len(items), MOST_PROBES)
+    return [items[at * len(items) // count] for at in range(count)]
+
+
+def _question(fact: Fact) -> str:
+    """A fact with no subject is asked for by its longest words."""
+    words = fact.text
+    for value in fact.values:
+        words = words.replace(value, " ")
+    pieces = list(dict.fromkeys(_PIECE.findall(words)))
+    longest = sorted(pieces, key=len)[-_ASKED_PIECES:]
+    subject = fact.subject or " ".join(piece for piece in pieces if piece in longest)
+    return question_for(replace(fact, subject=subject)) or "What did we say?"
+
+
+def _without(question: str, turn: Turn) -> Turn:
+    """The request less the question, whose own words must not count as recalled."""
+    *earlier, task = turn.request["messages"]
+    messages = [*earlier, {**task, "content": content_text(task).removesuffix(question)}]
+    return replace(turn, request={**turn.request, "messages": messages})

@@ -1,0 +1,1 @@
+"""The Health page: one session's metrics and findings, and the trend across sessions."""
