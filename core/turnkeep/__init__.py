@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from turnkeep.entries import Document as Document
-    from turnkeep.models import StreamedReply as StreamedReply
+    from turnkeep.recording import record as record
     from turnkeep.session import Session as Session
     from turnkeep.session import Sessions as Sessions
     from turnkeep.settings import Settings as Settings
     from turnkeep.store import Store as Store
+    from turnkeep.streams import StreamedReply as StreamedReply
 else:
     _MODULES = {
         "Document": "entries",
@@ -20,7 +21,8 @@ else:
         "Sessions": "session",
         "Settings": "settings",
         "Store": "store",
-        "StreamedReply": "models",
+        "StreamedReply": "streams",
+        "record": "recording",
     }
     __all__ = list(_MODULES)
 

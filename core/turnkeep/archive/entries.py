@@ -41,6 +41,13 @@ class Codec:
         self.documents: dict[str, str] = {}
         """Texts by hash. They are kept apart from the records, so that many sessions share one copy."""
 
+    def after(self, entries: Sequence[Entry]) -> "Codec":
+        """The codec as it was after these, the first entries of its log: for a fork, or after a write that failed."""
+        earlier = Codec()
+        earlier.requests = self.requests.after([entry.request for entry in entries if isinstance(entry, Recorded)])
+        earlier.documents = dict(self.documents)
+        return earlier
+
     def write(self, entries: Iterable[Entry]) -> list[Written]:
         written = []
         for entry in entries:

@@ -8,7 +8,10 @@ of all their hashes would still grow with the square of an untrimmed history, so
     {"hash": ..., "part": ...}  a new part
 """
 
+import itertools
 import json
+import operator
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from turnkeep.archive.text import content_hash, to_json
@@ -26,27 +29,27 @@ class Requests:
     def __init__(self) -> None:
         self._parts: dict[str, Json] = {}
         self._latest = _Latest([], [])
+        self._counts: list[int] = []
+        """How many parts there were after each request."""
 
     def pack(self, request: Json) -> list[Any]:
         """The items that follow the request last read. New parts are copied, as their sender may change them."""
         hashes, before = self._latest
+        parts = _parts_of(request)
         items: list[Any] = []
-        at, run = 0, None
-        for part in ({**request, "messages": None}, *request["messages"]):
-            if at >= len(before) or part != before[at]:
-                text = to_json(part)
-                hash, run = content_hash(text), None
-                if hash not in self._parts:
-                    items.append({"hash": hash, "part": json.loads(text)})
-                    continue
+        done = at = 0
+        while done < len(parts):
+            if not (count := same_start(parts[done:], before[at:])):
+                text = to_json(parts[done])
+                hash = content_hash(text)
                 if hash not in hashes:
-                    items.append(hash)
+                    items.append(hash if hash in self._parts else {"hash": hash, "part": json.loads(text)})
+                    done += 1
                     continue
                 at = hashes.index(hash)
-            if run is None:
-                items.append(run := [at, 0])
-            run[1] += 1
-            at += 1
+                count = 1 + same_start(parts[done + 1 :], before[at + 1 :])
+            items.append([at, count])
+            done, at = done + count, at + count
         return items
 
     def unpack(self, items: list[Any]) -> Json:
@@ -63,13 +66,23 @@ class Requests:
                 latest.hashes.append(hash)
                 latest.parts.append(self._parts[hash] if hash is item else self._parts.setdefault(hash, item["part"]))
         self._latest = latest
+        self._counts.append(len(self._parts))
         return {**latest.parts[0], "messages": latest.parts[1:]}
 
-    def mark(self) -> tuple[int, _Latest]:
-        return len(self._parts), self._latest
+    def after(self, requests: Sequence[Json]) -> "Requests":
+        """The parts as they were once only these, the log's first requests, had been read."""
+        earlier = Requests()
+        if requests:
+            earlier._counts, parts = self._counts[: len(requests)], _parts_of(requests[-1])
+            earlier._parts = dict(itertools.islice(self._parts.items(), earlier._counts[-1]))
+            earlier._latest = _Latest([content_hash(to_json(part)) for part in parts], parts)
+        return earlier
 
-    def rewind(self, mark: tuple[int, _Latest]) -> None:
-        """Forget what was read since `mark`, because it was never stored."""
-        count, self._latest = mark
-        while len(self._parts) > count:
-            self._parts.popitem()
+
+def same_start(first: Sequence[Json], second: Sequence[Json]) -> int:
+    """How many parts two requests start with in common."""
+    return next(itertools.compress(itertools.count(), map(operator.ne, first, second)), min(len(first), len(second)))
+
+
+def _parts_of(request: Json) -> list[Json]:
+    return [{**request, "messages": None}, *request["messages"]]

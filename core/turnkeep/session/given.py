@@ -1,5 +1,6 @@
 """What applications hand to a session, as messages: text, dicts, and the objects of the openai SDK and LangChain."""
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -7,9 +8,10 @@ from typing import Any, Protocol, TypeAlias
 
 from turnkeep.entries import Document, Setup
 from turnkeep.errors import InputError, ModelError
+from turnkeep.logs.limits import MESSAGE_CHARACTERS
 from turnkeep.logs.openai_chat import read_messages, read_reply
 from turnkeep.messages import Json, Message, Role, Usage, well_formed
-from turnkeep.models import StreamedReply
+from turnkeep.streams import StreamedReply
 
 
 class Model(Protocol):
@@ -32,6 +34,16 @@ def messages_from(given: Given | Sequence[Given], role: Role = "user") -> list[M
     if hasattr(given, "additional_kwargs"):
         return [_from_langchain(given)]
     return read_messages([_as_dict(given)])
+
+
+def checked(messages: list[Message]) -> list[Message]:
+    """Messages that a turn can start from."""
+    for message in messages:
+        if len(message.text) > MESSAGE_CHARACTERS:
+            raise InputError(f"The message is longer than the limit of {MESSAGE_CHARACTERS:,} characters.")
+        if message.role == "user" and not message.parts and not message.text.strip():
+            raise InputError("The message is empty.")
+    return messages
 
 
 def reply_from(response: Given | StreamedReply) -> Message:
@@ -65,7 +77,7 @@ def setup_from(
     documents: Iterable[Document] | None,
     shared: Iterable[str] | None,
 ) -> Setup:
-    definitions = None if tools is None else tuple(map(_as_dict, tools))
+    definitions = None if tools is None else tuple(copy.deepcopy(_as_dict(tool)) for tool in tools)
     for number, tool in enumerate(definitions or (), 1):
         if not isinstance(function := tool.get("function"), dict) or not isinstance(function.get("name"), str):
             raise InputError(f'Tool {number} is not in OpenAI chat form: {{"type": "function", "function": {{"name"…')

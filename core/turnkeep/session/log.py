@@ -14,6 +14,7 @@ from turnkeep.errors import ConflictError
 from turnkeep.messages import Message
 from turnkeep.models import MemoryVectors, ModelHub, VectorCache
 from turnkeep.session.caches import Answers, StoredVectors
+from turnkeep.session.copies import Copies
 from turnkeep.settings import Settings
 
 if TYPE_CHECKING:
@@ -51,29 +52,34 @@ class Log:
         self.lock = threading.RLock()
         self._branch: Branch | None = None
         self._stored_vectors: StoredVectors | None = None
-        self._codec = Codec()
+        self._codec, self._copies = Codec(), Copies()
         self._engine: Engine | None = None
 
     def create(self, start: Start) -> None:
         parent, shared = start.parent, start.parent.entries[: start.shared] if start.parent else []
-        self._take([written.entry for written in self._codec.write(shared)])
         self.title, self.source = start.title or title_from([*shared, *start.entries]), start.source
         self.answers.update(start.answers)
-        written = self._codec.write(start.entries)
+        self._take(shared)
         if self.store:
-            records = [each.record for each in written]
-            batch = Batch(records, self._codec.documents, start.answers, title=self.title, marks=start.marks)
-            messages = sum(isinstance(entry, Message) for entry in shared)
-            fork = (parent._branch, len(shared), messages) if parent and parent._branch else None
-            self._branch = self.store.create(self.id, batch, start.source, start.metadata, fork)
+            self._create_stored(self.store, start)
         else:
             self.metadata.update(start.metadata)
-        self._take([each.entry for each in written])
+            self.answers.update(parent.answers if parent else {})
+            self._take(self._copies.keep(start.entries))
         self._connect_models()
-        if parent and self._branch:
+
+    def _create_stored(self, store: "Store", start: Start) -> None:
+        fork = None
+        if start.parent and start.parent._branch:
+            self._codec = start.parent._codec.after(self.entries)
+            fork = start.parent._branch, len(self.entries), sum(isinstance(entry, Message) for entry in self.entries)
+        written = self._codec.write(start.entries)
+        records = [each.record for each in written]
+        batch = Batch(records, self._codec.documents, start.answers, title=self.title, marks=start.marks)
+        self._branch = store.create(self.id, batch, start.source, start.metadata, fork)
+        self._take([each.entry for each in written])
+        if fork:
             self.answers.update(self._branch.answers(len(self.entries)))
-        elif parent:
-            self.answers.update(parent.answers)
 
     def open(self, store: "Store") -> None:
         self._branch = store.branch(self.id)
@@ -140,20 +146,23 @@ class Log:
             raise
 
     def _save(self, entries: Sequence[Entry], marks: Sequence[str] | None = None) -> list[Entry]:
-        title, mark = "" if self.title else title_from(entries), self._codec.requests.mark()
-        try:
-            written = self._codec.write(entries)
-            if self._branch and self._stored_vectors:
-                records, vectors = [each.record for each in written], self._stored_vectors.unsaved()
+        title = "" if self.title else title_from(entries)
+        if self._branch and self._stored_vectors:
+            try:
+                written, vectors = self._codec.write(entries), self._stored_vectors.unsaved()
+                records = [each.record for each in written]
                 batch = Batch(records, self._codec.documents, self.answers.unsaved, vectors, title, marks)
                 self._branch.append(len(self.entries), batch)
-                self._stored_vectors.saved(vectors)
-        except BaseException:
-            self._codec.requests.rewind(mark)
-            raise
+            except BaseException:
+                self._codec = self._codec.after(self.entries)
+                raise
+            self._stored_vectors.saved(vectors)
+            saved = [each.entry for each in written]
+        else:
+            saved = self._copies.keep(entries)
         self.answers.unsaved.clear()
         self.title = self.title or title
-        return [each.entry for each in written]
+        return saved
 
     def _take(self, entries: Sequence[Entry]) -> None:
         self.entries += entries

@@ -13,12 +13,13 @@ from turnkeep.engine.ports import Models, Writer
 from turnkeep.entries import Command, Conversation, Document, Entry, Failure, Recorded, SettingsChange, Setup
 from turnkeep.errors import ConflictError, InputError, TurnkeepError
 from turnkeep.messages import Message, well_formed
-from turnkeep.models import StreamedReply, VectorCache
+from turnkeep.models import VectorCache
 from turnkeep.session import forking, turns
 from turnkeep.session.controls import Controls
-from turnkeep.session.given import Given, messages_from, reply_from, setup_from, timed
+from turnkeep.session.given import Given, checked, messages_from, reply_from, setup_from, timed
 from turnkeep.session.log import Log, Start
 from turnkeep.settings import Settings
+from turnkeep.streams import StreamedReply
 from turnkeep.trace import Turn
 
 if TYPE_CHECKING:
@@ -161,7 +162,8 @@ class Session(Controls):
 
         Repeating a call that got no reply retries its turn, as does a call with no message.
         """
-        given, log, writer = messages_from([] if message is None else message), self._log, writer or self.writer
+        given = [] if message is None else checked(messages_from(message))
+        log, writer = self._log, writer or self.writer
         with log.lock:
             new, settings = [timed(each) for each in turns.unseen(given, log.entries)], log.settings
             turns.check_results(new, log.entries)
@@ -193,7 +195,7 @@ class Session(Controls):
                 raise InputError("No turn is waiting for a reply. Call `prepare` first.")
             if self._sent and reply.latency_seconds is None:
                 reply = replace(reply, latency_seconds=round(time.monotonic() - self._sent[1], 3))
-            self.append(reply)
+            self.append(reply, *(turns.drift(reply, self._sent[0].trace) if self._sent else ()))
             self._sent = None
         return reply
 

@@ -86,6 +86,16 @@ def model_classes(engine: Engine, writer: Writer, settings: Settings) -> list[Co
     return commands
 
 
+def drift(reply: Message, trace: Trace) -> list[Command]:
+    """An answer that cites no chunk, or one that was not sent, makes the next turn repeat the rules."""
+    sources = trace.knowledge.sources
+    if not sources or reply.calls or reply.finish_reason == "stopped" or not reply.text.strip():
+        return []
+    from turnkeep.engine.search.citations import check_citations
+
+    return [] if check_citations(reply.text, sources).ok else [Command("drift")]
+
+
 def cause_of(failure: str | BaseException) -> str:
     """Another library's error may quote a key, so only its kind is kept."""
     if isinstance(failure, str | TurnkeepError):

@@ -4,14 +4,29 @@ import contextlib
 import functools
 import json
 import logging
+import os
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Insert, Table, column, create_engine, event, func, inspect, select, table
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Insert,
+    Table,
+    column,
+    create_engine,
+    event,
+    func,
+    inspect,
+    select,
+    table,
+)
 from sqlalchemy.exc import OperationalError, SQLAlchemyError, StatementError
 
 from turnkeep.errors import InputError, StoreError
@@ -33,12 +48,13 @@ class Database:
         self._writer = threading.RLock() if self._sqlite else contextlib.nullcontext()
         self.insert_new = functools.cache(self._insert_new)
         with _OPENING, self._explained("opened"):
-            self._engine = self._open_file() if self._sqlite else self._open_server()
+            self._engine: Engine = self._open_file() if self._sqlite else self._open_server()
             try:
                 self._migrate()
             except BaseException:
                 self.close()
                 raise
+        _open.add(self)
 
     def close(self) -> None:
         self._engine.dispose()
@@ -91,7 +107,7 @@ class Database:
 
         return postgresql.insert(into)
 
-    def _open_file(self) -> Any:
+    def _open_file(self) -> Engine:
         path = Path(self.name)
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with contextlib.suppress(FileExistsError):
@@ -100,7 +116,7 @@ class Database:
         event.listen(engine, "connect", _set_pragmas)
         return engine
 
-    def _open_server(self) -> Any:
+    def _open_server(self) -> Engine:
         options = {"connect_timeout": 10, "client_encoding": "utf8"}
         options = {name: value for name, value in options.items() if name not in self.url.query}
         try:
@@ -161,7 +177,28 @@ class Database:
                 raise cause from None
             reason = "a row is damaged" if isinstance(cause, json.JSONDecodeError) else str(cause).partition("\n")[0]
             reason = without_passwords(reason, self.url).rstrip(".")
-            raise StoreError(f"The store at {self.name} could not be {done}: {reason}.") from None
+            raise StoreError(f"The store at {self.name} could not be {done}: {reason}.{self._advice(cause)}") from None
+
+    def _advice(self, cause: BaseException | None) -> str:
+        elsewhere = "TURNKEEP_HOME or --store chooses another place."
+        if getattr(cause, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return f" Restore it from a backup, or move it aside. {elsewhere}"
+        if not self._sqlite:
+            return ""
+        path = Path(self.name)
+        nearest = next(folder for folder in path.parents if os.path.exists(folder))  # noqa: PTH110 - never raises
+        return "" if os.access(nearest, os.W_OK) else f" The folder {nearest} is read-only. {elsewhere}"
+
+
+def _leave_parents_connections() -> None:
+    """Servers such as gunicorn fork their workers, and no connection may serve two processes."""
+    for database in _open:
+        database._engine.dispose(close=database._sqlite)
+
+
+_open: weakref.WeakSet[Database] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_leave_parents_connections)
 
 
 def _set_pragmas(connection: sqlite3.Connection, _: object) -> None:

@@ -1,6 +1,7 @@
 """Where a store is, and how to name it without giving away its password."""
 
 import os
+import re
 from pathlib import Path
 
 import platformdirs
@@ -12,6 +13,8 @@ from turnkeep.errors import InputError
 _FORMS = (
     "Give a file path, sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE, with any @ in the password as %40."
 )
+_NOT_A_PATH = re.compile(r"://|^(postgres|postgresql|sqlite):|^[^/\\]*:[^/\\]*@|\bpassword=")
+"""A mistyped URL must not become a file with a password in its name."""
 
 
 def data_folder() -> Path:
@@ -23,7 +26,7 @@ def data_folder() -> Path:
 def resolve(location: str | os.PathLike[str] | None) -> URL:
     """No error repeats the location, since a URL that cannot be parsed still holds its password."""
     text = os.fspath(location or os.environ.get("TURNKEEP_STORE") or data_folder() / "turnkeep.db")
-    if "://" not in text and not text.startswith(("postgres:", "postgresql:", "sqlite:")):
+    if not _NOT_A_PATH.search(text):
         return _file(text)
     try:
         url = make_url(text)
@@ -31,7 +34,7 @@ def resolve(location: str | os.PathLike[str] | None) -> URL:
         raise InputError(f"The store's URL cannot be read. {_FORMS}") from None
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
         return _file(str(url.database))
-    if url.get_backend_name() in ("postgres", "postgresql") and "@" not in f"{url.host}{url.database}":
+    if url.get_backend_name() in ("postgres", "postgresql") and text.count("@") <= 1:
         return url.set(drivername="postgresql+psycopg")
     raise InputError(f"The store's URL is not one that Turnkeep can use. {_FORMS}")
 

@@ -187,16 +187,16 @@ class Store:
         `fork` is its parent, how many of the parent's entries it shares, and how many of those are messages.
         """
         parent, start, messages = fork or (None, 0, 0)
-        with self._database.writing(alone=True) as connection:
-            if connection.scalar(select(sessions.c.branch).where(sessions.c.id == _checked(id, "session"))):
-                raise ConflictError(f"There is already a session {id}. Open it instead.")
+        with self._database.writing(alone=bool(fork or batch.documents)) as connection:
             if parent:
                 parent.head(connection)
             owner = next((span.branch for span in parent.spans if span.start < start), None) if parent else None
             new = schema.branches.insert().values(parent=owner, start=start).returning(schema.branches.c.id)
             branch, now = Branch(self._database, connection, connection.execute(new).scalar_one(), id), time.time()
-            row = {"id": id, "version": start, "messages": messages, "title": "", "source": source}
-            connection.execute(sessions.insert().values(branch=branch.id, created=now, updated=now, **row))
+            row = {"id": _checked(id, "session"), "version": start, "messages": messages, "title": "", "source": source}
+            head = self._database.insert_new(sessions).values(branch=branch.id, created=now, updated=now, **row)
+            if not connection.scalar(head.returning(sessions.c.branch)):
+                raise ConflictError(f"There is already a session {id}. Open it instead.")
             branch.write(connection, start, batch)
             for name, value in metadata.items():
                 self._database.put(connection, schema.metadata, branch=branch.id, name=name, value=value)
