@@ -92,7 +92,9 @@ def _find(content: str) -> list[Found]:
         return _find_in(values[0] if len(values) == 1 and isinstance(values[0], list) else values)
     content = content.replace("\r\n", "\n").replace("\r", "\n")
     if not (header := table.header_of(content)):
-        return text.find(content)
+        if not (found := text.find(content)) and (cause := table.lacking(content)):
+            raise InputError(cause)
+        return found
     records = table.records(content, header)
     return table.find(content, header) if records is None else _find_in(records)
 

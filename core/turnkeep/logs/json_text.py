@@ -1,4 +1,4 @@
-"""JSON, JSON Lines, and JSON values that simply follow one another."""
+"""JSON, JSON Lines, and JSON values that simply follow one another. A comma after the last item is forgiven."""
 
 import ast
 import json
@@ -10,6 +10,8 @@ from turnkeep.logs import limits
 
 _GAP = re.compile(r"(?:[\s,\ufeff]+|//[^\r\n]*)*+")
 _START = re.compile(r"""\{|\[\s*+(?:[\[{\]"(]|//|$)""")
+_LAST_COMMA = re.compile(r",(?=\s*+[\]}])")
+_STRING_OR_LAST_COMMA = re.compile(rf'("(?:[^"\\]++|\\.)*+"?)|{_LAST_COMMA.pattern}')
 _PYTHON = re.compile(r"[\[\s(]*+\{?\s*+'")
 
 
@@ -17,7 +19,7 @@ def is_json(text: str) -> bool:
     return bool(_START.match(text, _skip(text, 0)))
 
 
-def read_values(text: str) -> list[Any]:
+def read_values(text: str, mended: bool = False) -> list[Any]:
     decoder = json.JSONDecoder()
     values = []
     at = _skip(text, 0)
@@ -27,6 +29,8 @@ def read_values(text: str) -> list[Any]:
         except json.JSONDecodeError as error:
             if _PYTHON.match(text) and len(text) < limits.MB:
                 return [_printed(text, error)]
+            if not mended and _LAST_COMMA.search(text, max(0, error.pos - 200), error.pos + 200):
+                return read_values(_STRING_OR_LAST_COMMA.sub(lambda match: match[1] or " ", text), mended=True)
             raise InputError(_explained(error)) from None
         except RecursionError:
             raise InputError(
@@ -55,11 +59,8 @@ def _printed(text: str, error: json.JSONDecodeError) -> Any:
 
 def _explained(error: json.JSONDecodeError) -> str:
     text, at = error.doc, error.pos
-    before = text[max(0, at - 200) : at].rstrip()
     if at >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
         cause = "it ends in the middle of a value, so the file is probably cut off"
-    elif "trailing comma" in error.msg or (before.endswith(",") and text[at] in "]}"):
-        cause = "a comma follows the last item"
     elif text[at] in "\r\n":
         cause = "a string is not closed before the end of its line"
     elif text[at] in "'“”":

@@ -9,6 +9,21 @@ from pathlib import Path, PurePosixPath
 from turnkeep.errors import InputError
 from turnkeep.logs import limits
 
+_UTF_8 = ("ascii", "utf_8")
+_ENCODINGS = [
+    *_UTF_8,
+    "utf_16",
+    "utf_16_le",
+    "utf_16_be",
+    "utf_32",
+    "gb18030",
+    "big5",
+    "cp932",
+    "cp949",
+    "cp1252",
+    "cp1251",
+]
+"""What editors and spreadsheets save. With the rarer code pages in the running, short Western text is often misread."""
 _LOG_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".md")
 
 
@@ -18,18 +33,20 @@ def read_bytes(path: Path, limit: int) -> bytes:
             raise InputError(f"{path} is a folder. Name a file in it.")
         limits.check_size(str(path), path.stat().st_size, limit)
         with path.open("rb") as file:
-            return file.read() if path.is_file() else _read_stream(file, str(path), limit)
+            return file.read() if path.is_file() else read_stream(file, str(path), limit)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
 
 
 def to_text(data: bytes, name: str) -> str:
+    """Valid UTF-8 wins however odd its text looks, as code, emoji and terminal output do."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_32", "gb18030", "cp1252"], threshold=10).best()
-    if match is None:
-        raise InputError(f"{name} is not text in a known encoding. Save it as UTF-8.")
-    return str(match)
+    matches = from_bytes(data, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    for match in sorted(matches, key=lambda match: match.encoding not in _UTF_8):
+        if match.encoding in _UTF_8 or match.bom or match.chaos < 0.2:
+            return str(match)
+    raise InputError(f"{name} is not text in a known encoding. Save it as UTF-8.")
 
 
 def unpack(data: bytes, name: str) -> list[tuple[str, bytes]]:
@@ -38,7 +55,7 @@ def unpack(data: bytes, name: str) -> list[tuple[str, bytes]]:
         if data[:2] == b"\x1f\x8b":
             limits.check_size(f"{name}, unpacked,", int.from_bytes(data[-4:], "little"), limits.FILE_BYTES)
             return [
-                (name, _read_stream(gzip.GzipFile(fileobj=io.BytesIO(data)), f"{name}, unpacked,", limits.FILE_BYTES))
+                (name, read_stream(gzip.GzipFile(fileobj=io.BytesIO(data)), f"{name}, unpacked,", limits.FILE_BYTES))
             ]
         return _unzip(data, name) if data[:4] in (b"PK\x03\x04", b"PK\x05\x06") else [(name, data)]
     except InputError:
@@ -66,7 +83,7 @@ def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
         return member.read(info.file_size)
 
 
-def _read_stream(stream: io.BufferedIOBase, what: str, limit: int) -> bytes:
+def read_stream(stream: io.BufferedIOBase, what: str, limit: int) -> bytes:
     buffer = io.BytesIO()
     while chunk := stream.read(limits.MB):
         buffer.write(chunk)

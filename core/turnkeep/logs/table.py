@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -55,6 +56,16 @@ def header_of(text: str) -> Header | None:
     return None
 
 
+def lacking(text: str) -> str:
+    """For a table that is nearly a log, which column it lacks."""
+    line = text.lstrip()[:1000].partition("\n")[0]
+    columns = Header(1, "", re.split(f"[{_DELIMITERS}]", line)).columns()
+    if len(columns) < 2:
+        return ""
+    lacks = ("text", "content, text or message") if "role" in columns else ("role", "role, speaker or sender")
+    return "The table has no {} column. Name one {}.".format(*lacks)
+
+
 def _holds_json(header: Header) -> bool:
     names = {name.strip() for name in header.names}
     return bool(names & {"messages", "conversations"}) or names >= {"type", "startTime", "input"}
@@ -83,6 +94,8 @@ def find(text: str, header: Header) -> list[Found]:
         )
     if not groups:
         raise InputError("The table has a header and no rows.")
+    if not any(row.cells.get("text") for rows in groups.values() for row in rows):
+        raise InputError("The table's text column is empty in every row.")
     day_first = day_comes_first(_time(row) for rows in groups.values() for row in rows)
     return [Found(NAME, key, len(rows), partial(_read, rows, day_first)) for key, rows in groups.items()]
 

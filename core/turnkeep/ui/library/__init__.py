@@ -1,0 +1,1 @@
+"""The Library: sessions, importing, documents, saved presets, and connecting an application."""

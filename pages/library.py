@@ -1,0 +1,4 @@
+from turnkeep.ui import shell
+from turnkeep.ui.library.page import show
+
+show(shell.page())
