@@ -7,13 +7,14 @@ from turnkeep.cli.terminal import note, one_line
 from turnkeep.entries import Conversation
 from turnkeep.errors import InputError
 from turnkeep.logs import LogFile, limits, open_log
+from turnkeep.logs.source import read_stream
 
 _MOST_LISTED = 200
 
 
 def open_argument(log: str) -> LogFile:
     if log == "-":
-        return open_log(sys.stdin.buffer.read(limits.FILE_BYTES + 1), "Standard input")
+        return open_log(read_stream(sys.stdin.buffer, "Standard input", limits.FILE_BYTES), "Standard input")
     return open_log(Path(log))
 
 

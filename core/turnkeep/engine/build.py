@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from turnkeep.engine import budget, modes, preface
+from turnkeep.engine import budget, modes, preface, summary
 from turnkeep.engine.draft import NOTHING, Draft
 from turnkeep.engine.moment import Moment
 from turnkeep.engine.search import Found, Searcher
@@ -94,6 +94,7 @@ def _lend(draft: Draft, wanted: int) -> None:
     if draft.state.uses_tools:
         draft.drop_rounds(wanted, "lent", why, current=False)
     kept = max(int(settings.window * settings.recall_summary), settings.summary_floor)
+    kept = max(kept, summary.unlendable(draft.summary, draft.moment))
     draft.summary = draft.shrunk(draft.summary, "summary", max(kept, draft.summary.tokens + draft.free - wanted))
 
 

@@ -45,6 +45,7 @@ class Replay:
         self._states: list[State] = [State()]
         self._plans: dict[int, Plan] = {}
         self._traces: dict[int, Trace] = {}
+        self._upcoming: tuple[State, State] | None = None
 
     def __len__(self) -> int:
         return len(self.transcript.turns)
@@ -99,9 +100,12 @@ class Replay:
         """The state after all of the log, with the commands that no turn has followed yet. Its events are theirs."""
         with self._shared.lock:
             last = self.state(-1) if len(self) else self._states[0]
-            if last.steps == len(self.transcript.steps):
+            steps = len(self.transcript.steps)
+            if last.steps == steps:
                 return last
-            return advance(last, len(self.transcript.steps), self._moment(len(self.transcript.messages)))
+            if not (self._upcoming and self._upcoming[0] is last and self._upcoming[1].steps == steps):
+                self._upcoming = last, advance(last, steps, self._moment(len(self.transcript.messages)))
+            return self._upcoming[1]
 
     def classify(self, message: int) -> tuple[Grade, str]:
         """A message's class as it stands at the end of the log, and the cue that decided it."""

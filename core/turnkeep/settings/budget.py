@@ -1,5 +1,6 @@
 """Settings for dividing the window and laying out the request."""
 
+import re
 from typing import Any, Literal, TypeAlias
 
 from pydantic import field_validator
@@ -52,7 +53,7 @@ class BudgetSettings(Group):
     @field_validator("cut_order", mode="before")
     @classmethod
     def _complete_cut_order(cls, value: Any) -> Any:
-        named = value.replace(",", " ").split() if isinstance(value, str) else value
+        named = re.findall(r"\w+", value) if isinstance(value, str) else value
         return tuple(dict.fromkeys([*map(str, named), *CUT_ORDER])) if isinstance(named, list | tuple) else value
 
 
