@@ -19,8 +19,8 @@ class SearchSettings(Group):
     top_k: int = count(5, "Top k", "The most hits on an ordinary turn.", 30)
     fill_recall: bool = setting(True, "Fill in recall", "In recall mode, fill the room instead of stopping at top k.")
     candidates: int = count(0, "Candidates", "How many each search puts forward; 0 scores all history.", 100)
-    threshold: float = share(0.45, "Threshold", "On an ordinary turn, hits that score less are dropped.")
-    recall_threshold: float = share(0.0, "Threshold in recall", "The same, when recall mode fills its room.")
+    threshold: float = share(0.5, "Threshold", "On an ordinary turn, hits that score less are dropped.")
+    recall_threshold: float = share(0.2, "Threshold in recall", "The same, when recall mode fills its room.")
     recall_evidence: float = share(
         0.3, "Evidence for recall", "A question starts recall mode when a message outside the window scores this much."
     )

@@ -1,6 +1,6 @@
 """Searching the history and the documents.
 
-A turn sees nothing at or after its task, in the statistics of the indexes too, so a replay finds what the live turn did.
+A turn sees nothing at or after its task, in the statistics of the indexes too, so a replay equals the live turn.
 """
 
 from turnkeep.engine.search.cache import HitRate

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 from turnkeep.engine import tags
 from turnkeep.engine.moment import Moment
-from turnkeep.engine.search.excerpts import excerpt
+from turnkeep.engine.search.excerpts import excerpt, is_withdrawn
 from turnkeep.engine.search.ranking import Ranking
 
 _OPENING = tags.opening("retrieved", "For reference, from earlier in this conversation:")
 _CLOSING = tags.closing("retrieved")
 _CHAIN_HEADING = "Records of one thing, newest first; the newest value holds:\n"
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 class Pick(NamedTuple):
@@ -22,6 +23,11 @@ class Pick(NamedTuple):
     """The hit whose chain it belongs to, unless it is that hit."""
 
 
+def _heading(day: str, *, in_full: bool) -> str:
+    """Only the first day of a year is written in full. Recall spans many days, and "8 May" takes half the tokens."""
+    return f"{day}\n" if in_full else f"{int(day[8:])} {_MONTHS[int(day[5:7]) - 1]}\n"
+
+
 class Block:
     """Messages in the order they were said, under their dates, and then each version chain, newest first."""
 
@@ -30,6 +36,7 @@ class Block:
         self.picks: dict[int, Pick] = {}
         self._chains: list[list[int]] = []
         self._days: set[str] = set()
+        self._first_days: dict[str, str] = {}
         self._room = room
         self.left = room - moment.meter.text(_OPENING) - moment.meter.text(_CLOSING)
 
@@ -43,7 +50,7 @@ class Block:
         chain = moment.transcript.ledger.chain(id, task)
         if not chain.related and chain.superseded_by is None:
             return self._add_alone(id)
-        others = [other for other in chain.related if self._is_new(other) and not self._ranking.too_old(other)]
+        others = [other for other in chain.related if self._is_new(other) and not self._is_barred(other)]
         for count in range(min(len(others), moment.settings.chain_records), -1, -1):
             if not count and chain.superseded_by is None:
                 return self._add_alone(id)
@@ -64,8 +71,10 @@ class Block:
         chained = {id for chain in self._chains for id in chain}
         days, by_day = self._moment.transcript.days, dict[str, list[str]]()
         for id in sorted(self.picks.keys() - chained):
-            by_day.setdefault(days[id], [days[id] + "\n"] if days[id] else []).append(self.picks[id].line)
-        lines = [line for day in by_day.values() for line in day]
+            by_day.setdefault(days[id], []).append(self.picks[id].line)
+        lines = []
+        for day in sorted(by_day):
+            lines += [_heading(day, in_full=self._first_days[day[:4]] == day)] * bool(day) + by_day[day]
         for chain in self._chains:
             lines += [_CHAIN_HEADING, *(self.picks[id].line for id in chain)]
         return [_OPENING, *lines, _CLOSING] if lines else []
@@ -73,15 +82,27 @@ class Block:
     def _is_new(self, id: int) -> bool:
         return id not in self._held and id not in self.picks and id < self._ranking.query.task
 
+    def _is_barred(self, id: int) -> bool:
+        return self._ranking.too_old(id) or is_withdrawn(id, self._ranking.query.task, self._moment)
+
     def _add_alone(self, id: int) -> bool:
         day = self._moment.transcript.days[id]
-        left = self.left - (self._moment.meter.text(day + "\n") if day and day not in self._days else 0)
+        left = self.left - (self._heading_tokens(day) if day and day not in self._days else 0)
         pick = self.pick(id, left - 8)
         if pick.tokens > left:
             return False
         self.picks[id], self.left = pick, left - pick.tokens
         self._days.add(day)
+        self._first_days[day[:4]] = min(day, self._first_days.get(day[:4], day))
         return True
+
+    def _heading_tokens(self, day: str) -> int:
+        count, first = self._moment.meter.text, self._first_days.get(day[:4])
+        if first is None:
+            return count(_heading(day, in_full=True))
+        earlier, later = sorted((day, first))
+        both = count(_heading(earlier, in_full=True)) + count(_heading(later, in_full=False))
+        return both - count(_heading(first, in_full=True))
 
     def _add_chain(self, hit: int, others: list[int]) -> bool:
         ledger, task = self._moment.transcript.ledger, self._ranking.query.task

@@ -31,6 +31,7 @@ class Match(NamedTuple):
     """With `sources` and `scores`: each match of one term in one passage, on the scale of `keyword`."""
     sources: Ids
     scores: Scores
+    idf: Scores
 
 
 class Corpus:
@@ -60,12 +61,16 @@ class Corpus:
         sources = owners[found.documents]
         totals = np.bincount(found.documents, found.scores)[found.documents].astype(np.float32)
         # Between the best match there is and the best there could be: the first alone would make any best hit strong.
-        scale = np.float32(np.sqrt(totals.max(initial=1e-6) * (found.known + _UNKNOWN_SHARE * found.unknown + 1e-6)))
+        scale = np.float32(
+            np.sqrt(totals.max(initial=1e-6) * (found.idf.sum() + _UNKNOWN_SHARE * found.unknown + 1e-6))
+        )
         vector = np.zeros(count, np.float32)
         if probe.vectors and probe.vector is not None:
             passages, similarities = probe.vectors.similarities(probe.vector, size)
             vector = best_by(owners[passages], similarities, count)
-        return Match(best_by(sources, totals / scale, count), vector, found.terms, sources, found.scores / scale)
+        return Match(
+            best_by(sources, totals / scale, count), vector, found.terms, sources, found.scores / scale, found.idf
+        )
 
     def within(self, probe: Probe, source: int, count: int) -> Scores:
         """Score the passages of one source against each other."""

@@ -26,10 +26,7 @@ class Embedding:
         """A query's vector, once the first `upto` messages have theirs too. None while the embedder is not ready."""
         if self.vectors.sources >= upto and fragments in self._queries:
             return self._queries[fragments]
-        if self.vectors.sources < upto:
-            rows = self.catch_up(fragments)
-        else:
-            rows = self.embedder.embed(fragments)
+        rows = self.catch_up(fragments) if self.vectors.sources < upto else self.embedder.embed(fragments)
         return None if rows is None else blend(rows, fragments)
 
     def catch_up(self, others: Sequence[str] = ()) -> Scores | None:

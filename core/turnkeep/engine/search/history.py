@@ -24,13 +24,13 @@ _NOT_IN_LABELS = re.compile(r"[^\w.'-]+")
 
 STATEMENT = {
     "base": 0.15,
-    "new_terms": 0.04,
+    "new_terms": 0.045,
     "first_person": 0.035,
-    "specific": 0.025,
+    "specific": 0.02,
     "asks": -0.06,
-    "opens_sitting": 0.06,
-    "graded": 0.03,
-    "length": -0.1,
+    "opens_sitting": 0.05,
+    "graded": 0.04,
+    "length": -0.11,
 }
 """What each of a message's traits adds to its score, whatever the question."""
 
@@ -42,7 +42,7 @@ class History:
         self.labels: list[str] = []
         """Each message's speaker, as a retrieved line names them."""
         self.names: dict[str, int] = {}
-        """Each person's folded name, with the first message that bears it."""
+        """Each person's folded name, and each first name, with the first message that bears it."""
         self.times = Column(np.float64)
         self.speakers = Column(np.int32)
         """The first message with the same name, or -1."""
@@ -89,12 +89,19 @@ class History:
         self.asks.extend([traits["asks"]])
         for kind, pattern in _SHOWN.items():
             self.shows[kind].extend([any(map(pattern.search, folded))])
-        named = message.name and message.role in ("user", "assistant")
-        self.speakers.extend([self.names.setdefault(fold(message.speaker), id) if named else -1])
+        self.speakers.extend([self._meet(id, message)])
         self.from_user.extend([message.role == "user"])
         self.has_text.extend([bool(pieces)])
         self.labels.append(self._label(id, message))
         self.corpus.add(pieces, found)
+
+    def _meet(self, id: int, message: Message) -> int:
+        name = fold(message.name or "").replace("_", " ").strip()
+        if not name or message.role not in ("user", "assistant") or name == message.role:
+            return -1
+        first = self.names.setdefault(name, id)
+        self.names.setdefault(name.split()[0], first)
+        return first
 
     def _place(self, id: int) -> None:
         time = self.transcript.times[id]

@@ -22,10 +22,10 @@ class Matches(NamedTuple):
     terms: Ids
     documents: Ids
     scores: Scores
-    known: float
-    """The idf of the terms that occur, added up."""
+    idf: Scores
+    """Of each term that occurs, rarest first."""
     unknown: float
-    """The same for those that occur nowhere."""
+    """The idf of the terms that occur nowhere, added up."""
 
 
 class KeywordIndex(BM25Okapi):  # type: ignore[misc]
@@ -72,7 +72,7 @@ class KeywordIndex(BM25Okapi):  # type: ignore[misc]
         relative = self._lengths.first(size)[documents] / self._average_length(size)
         saturated = counts * (self.k1 + 1) / (counts + self.k1 * (1 - self.b + self.b * relative))
         scores = (idf[terms] * saturated).astype(np.float32)
-        return Matches(terms, documents.astype(np.intp), scores, float(idf.sum()), unknown)
+        return Matches(terms, documents.astype(np.intp), scores, idf, unknown)
 
     def among(self, query: Sequence[str], documents: range, size: int) -> Scores:
         """Score a run of documents against each other, such as the passages of one message."""

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from turnkeep.engine.search import passages
 from turnkeep.engine.search.history import History
@@ -31,6 +31,8 @@ class Query(NamedTuple):
     """The kinds of answer that it asks for."""
     asking: float
     """The share of it that asks for information. Asking after the listener, as small talk does, is not that."""
+    focus: Literal["past", "present", "open"]
+    """Whether it is about earlier events and people, about the thing just spoken of, or shows neither."""
 
 
 def read_query(text: str, task: int, time: datetime, history: History) -> Query:
@@ -42,6 +44,7 @@ def read_query(text: str, task: int, time: datetime, history: History) -> Query:
     wording = fold(subject)
     if reference and reference.kind in ("just_now", "last_time"):
         wording = wording.replace(reference.range.phrase, " ")
+    past = speakers or reference or CUES["looks_back"].search(folded)
     return Query(
         task,
         time,
@@ -52,6 +55,7 @@ def read_query(text: str, task: int, time: datetime, history: History) -> Query:
         reference,
         tuple(kind for kind, pattern in _ASKED.items() if pattern.search(folded)),
         _asking(text),
+        "past" if past else "present" if CUES["points_here"].search(folded) else "open",
     )
 
 
@@ -71,13 +75,14 @@ def _fragments(text: str) -> tuple[str, ...]:
 
 def _named(text: str, task: int, history: History) -> tuple[tuple[int, ...], str]:
     """The speakers whom a text names, and the text as they would put it: people speak of themselves as "I"."""
-    speakers, folded = [], fold(text)
+    speakers, folded = set(), fold(text)
     for name, first in history.names.items():
         if first < task and name in folded:
-            mention = re.compile(rf"(?<![a-z\d]){re.escape(name)}(['’]s)?(?![a-z\d])", re.IGNORECASE)
-            text, count = mention.subn(_first_person, text)
-            speakers += [first] * bool(count)
-    return tuple(speakers), text
+            # "Will" and "May" are names only with their capital.
+            spelled = f"(?i:{re.escape(name)})" if query_terms(name) else re.escape(name.title())
+            text, count = re.subn(rf"(?<![A-Za-z\d]){spelled}(['’]s)?(?![A-Za-z\d])", _first_person, text)
+            speakers |= {first} if count else set()
+    return tuple(sorted(speakers)), text
 
 
 def _first_person(mention: re.Match[str]) -> str:

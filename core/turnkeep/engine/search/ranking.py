@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from turnkeep.engine.search.arrays import Ids, Scores, top
+from turnkeep.engine.search.arrays import Scores, top
 from turnkeep.engine.search.corpus import Probe
 from turnkeep.engine.search.history import History
 from turnkeep.engine.search.query import Query
@@ -44,10 +46,10 @@ class Ranking:
         if recency:
             order = np.argsort(-(scores + self.gain(ids, recency)), kind="stable")
             ids, scores = ids[order], scores[order]
-        return ids.data, scores.data  # type: ignore[return-value]
+        return ids.data, scores.data
 
-    def gain(self, ids: Ids, recency: float) -> Scores:
-        return ((ids + 1) * (recency / self.query.task)).astype(np.float32)
+    def gain(self, ids: NDArray[np.integer[Any]], recency: float) -> Scores:
+        return ((ids + 1) * (recency / max(1, self.query.task))).astype(np.float32)
 
     def parts(self, scored: Scored, id: int, recency: float) -> dict[str, float]:
         found = {name: float(values[id]) for name, values in scored.parts.items()}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from turnkeep.engine.search.arrays import Scores, best_by, top
+from turnkeep.engine.search.arrays import Ids, Scores, best_by, top
 from turnkeep.engine.search.corpus import Match, Probe
 from turnkeep.engine.search.history import History
 from turnkeep.engine.search.query import Query
@@ -26,15 +26,15 @@ PARTS: Mapping[str, str] = {
 """What each part of a score means, in the order in which to show them."""
 
 SIGNALS: Mapping[str, tuple[str, float]] = {
-    "keyword": ("keyword", 0.33),
-    "vector": ("vector", 0.58),
-    "carried": ("neighbours", 0.27),
-    "stretch": ("neighbours", 0.12),
+    "keyword": ("keyword", 0.37),
+    "vector": ("vector", 0.55),
+    "carried": ("neighbours", 0.3),
+    "stretch": ("neighbours", 0.08),
     "asked": ("neighbours", 0.09),
     "nearby": ("neighbours", 0.11),
     "speaker": ("speaker", 0.21),
-    "during": ("time", 0.4),
-    "after": ("time", 0.25),
+    "during": ("time", 0.36),
+    "after": ("time", 0.2),
     "answer": ("answer", 0.18),
     "statement": ("statement", 1.0),
 }
@@ -42,7 +42,7 @@ SIGNALS: Mapping[str, tuple[str, float]] = {
 _WITHOUT_VECTORS = 1.5
 """Words count for this much more where they are all there is, so that one threshold serves both."""
 _FROM_WORDS = ("keyword", "carried", "stretch", "asked")
-_CARRY = {0: 1.0, 1: 0.9, 2: 0.8, 3: 0.6, 4: 0.5, 5: 0.4, 6: 0.3, -1: 0.6, -2: 0.5, -3: 0.3, -4: 0.2}
+_CARRY = dict(enumerate([0.2, 0.3, 0.5, 0.6, 1, 0.9, 0.8, 0.6, 0.5, 0.4, 0.35, 0.3, 0.3, 0.25, 0.25, 0.2, 0.2], -4))
 """How much of a term's score reaches the message so many places later."""
 _OFFSETS, _SHARES = np.array(list(_CARRY)), np.array(list(_CARRY.values()), np.float32)
 _MARGIN = int(np.abs(_OFFSETS).max())
@@ -51,7 +51,8 @@ _MOST_CARRIED = 1500
 _DAY_SECONDS = 86400
 _TOLD_WITHIN_SECONDS = 7 * _DAY_SECONDS
 _JUST_NOW_SECONDS = 1800
-_NEARLY_BEST = 0.6
+_NEARLY_BEST = 0.55
+_MOST_WORDS = 0.7
 _LEAST_MATCH = 0.05
 """A message that matches less is no hit, whatever else speaks for it."""
 
@@ -94,10 +95,10 @@ def score(history: History, query: Query, probe: Probe, scoring: Scoring) -> Sco
     time_range = None
     signals = _signals(history, query, match)
     if query.reference and weights["time"] and query.task:
-        own = match.keyword + match.vector
-        if time_range := _resolve(history, query, own):
+        on_subject = _on_subject(match)
+        if time_range := _resolve(history, query, on_subject):
             signals |= _time_signals(history, query, time_range)
-            if query.reference.kind != "date" and (own * signals["during"]).max() >= _NEARLY_BEST * own.max():
+            if query.reference.kind != "date" and signals["during"][on_subject].any():
                 not_before = max(not_before, time_range.start.timestamp())
     parts: dict[str, Scores] = {}
     for name, values in signals.items():
@@ -171,7 +172,17 @@ def _in_stretch(history: History, match: Match, count: int) -> Scores:
     return covered
 
 
-def _resolve(history: History, query: Query, own: Scores) -> TimeRange | None:
+def _on_subject(match: Match) -> Ids:
+    """The messages that match about as well as any does, and lack none of the rare words that another has."""
+    own = match.keyword + match.vector
+    present = match._replace(scores=match.idf[match.terms], keyword=np.full_like(own, np.inf))
+    covered = _carried(present, len(own))
+    return np.flatnonzero(
+        (own >= max(_NEARLY_BEST * own.max(), _LEAST_MATCH)) & (covered >= _MOST_WORDS * covered.max())
+    )
+
+
+def _resolve(history: History, query: Query, on_subject: Ids) -> TimeRange | None:
     """Narrow "just now" to the last few minutes, and "last time" to the latest earlier sitting on the subject."""
     assert query.reference
     kind, stated = query.reference
@@ -181,10 +192,10 @@ def _resolve(history: History, query: Query, own: Scores) -> TimeRange | None:
         return stated._replace(start=start)
     if kind != "last_time":
         return stated
-    earlier = own * (sittings < sittings[-1] + history.pauses(query.task, query.time))
-    if not earlier.any():
+    earlier = on_subject[sittings[on_subject] < sittings[-1] + history.pauses(query.task, query.time)]
+    if not len(earlier):
         return None
-    members = np.flatnonzero(sittings == sittings[np.flatnonzero(earlier >= _NEARLY_BEST * earlier.max())[-1]])
+    members = np.flatnonzero(sittings == sittings[earlier[-1]])
     dates = [history.transcript.times[id] for id in members]
     return stated._replace(start=min(dates), end=max(dates))
 

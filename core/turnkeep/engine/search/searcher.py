@@ -15,6 +15,7 @@ from turnkeep.engine.search.cache import Cache, HitRate
 from turnkeep.engine.search.chunks import Chunk
 from turnkeep.engine.search.corpus import Probe
 from turnkeep.engine.search.embedding import Embedding
+from turnkeep.engine.search.excerpts import is_withdrawn
 from turnkeep.engine.search.found import Found
 from turnkeep.engine.search.history import History
 from turnkeep.engine.search.knowledge import Candidate, Library, select
@@ -117,7 +118,7 @@ class Searcher:
         moment = Moment(self._transcript, settings, meter, trace.message + 1, {})
         found = self.history(task, moment)
         total = found.ranking.scored().total
-        if total[message] <= 0:
+        if total[message] <= 0 or is_withdrawn(message, task, moment):
             return None
         ranked = (total + found.ranking.gain(np.arange(task), settings.recency)) * (total > 0)
         ranked[[s.message for s in trace.slots if s.limit is None and task > s.message != message]] = 0
@@ -142,12 +143,11 @@ class Searcher:
 
     def hit_rates(self) -> dict[str, HitRate]:
         """How often each cache had what was asked for."""
-        caches = {
-            "history searches": self._rankings,
-            "document searches": self._candidates,
-            "knowledge sections": self._sections,
+        return {
+            "history searches": self._rankings.rate,
+            "document searches": self._candidates.rate,
+            "knowledge sections": self._sections.rate,
         }
-        return {name: cache.rate for name, cache in caches.items()}
 
     def _task_query(self, task: int) -> Query:
         return self._query(self._transcript.messages[task].text, task, self._transcript.times[task])

@@ -18,6 +18,8 @@ _DATES = [
     re.compile(pattern)
     for pattern in (
         rf"(?<![\da-z-]){_YEAR}[-/](?P<month>[01]?\d)[-/](?P<day>[0-3]?\d)(?![\d-])",
+        rf"(?<![\d./])(?P<month>0?[1-9]|1[0-2])/(?P<day>[0-3]?\d)/{_YEAR}\b",
+        rf"(?<![\d./])(?P<day>[0-3]?\d)[./](?P<month>[01]?\d)[./]{_YEAR}\b",
         rf"\b{_DAY} (?:of )?(?P<month>{_MONTH})\b(?:,? ?{_YEAR}\b)?",
         rf"\b(?P<month>{_MONTH})\.? {_DAY}(?:,? ?{_YEAR}\b)?",
         rf"\b(?P<month>{_MONTH}),? (?:of )?{_YEAR}\b",
