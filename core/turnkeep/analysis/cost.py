@@ -153,9 +153,9 @@ def running_totals(run: Run) -> list[int]:
     transcript, image_tokens = run.transcript, run.settings.image_tokens
     known = _totals.setdefault(run.meter, {})
     totals = list(known.get(image_tokens, [0]))
-    for message in transcript.messages[len(totals) - 1 : transcript.settled]:
+    for message in transcript.messages[len(totals) - 1 :]:
         totals.append(totals[-1] + (message.role != "system") * run.meter.message(message, image_tokens))
-    known[image_tokens] = totals
+    known[image_tokens] = totals[: transcript.settled + 1]
     return totals
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from turnkeep.cli.options import ConversationNumber, EngineOptions, Log, Recorded, TurnNumber, with_engine_options
-from turnkeep.cli.terminal import say
+from turnkeep.cli.terminal import note, say
 from turnkeep.errors import InputError
 
 
@@ -24,6 +24,7 @@ def check(
 ) -> None:
     """Exit with 1 unless the requests pass every check."""
     from turnkeep.analysis.checks import CheckFile, make_check, read_checks, run_checks
+    from turnkeep.analysis.tracing.fix import set_flags
     from turnkeep.cli.subject import Subject
 
     saved = read_checks(file) if file else CheckFile(())
@@ -32,6 +33,9 @@ def check(
     if not checks or (not demands and (turn or ask)):
         raise InputError("Give --expect TEXT, --forbid TEXT or a TOML file. --turn and --ask go with the first two.")
     subject = Subject(log, conversation, options, saved.settings)
+    if saved.settings:
+        changed = set_flags(subject.settings.changes(saved.settings))
+        note(f"Using the settings of {file}{f', with {changed}' if changed else ''}.")
     run = subject.run(recorded, [check.ask for check in checks if check.ask])
     if turn:
         run.trace(turn)  # A turn that the log lacks is bad input, not a failed check.

@@ -36,7 +36,9 @@ def why(
     if as_json:
         say_json(story.to_json())
         return
-    say(f"Turn {story.turn}: {story.headline}\n{story.reason}")
+    say(f"Turn {story.turn}: {story.headline} [{story.verdict}]\n{story.reason}")
+    if len(story.findings) > 1:
+        say("\nOn the way:\n" + "\n".join(f"  {finding.sentence}" for finding in story.findings))
     if story.mentions:
         say(f"\nSaid at turn {', '.join(dict.fromkeys(str(mention.turn) for mention in story.mentions))}.")
         for first, last, sections in story.timeline:
@@ -45,7 +47,7 @@ def why(
     if story.closest:
         say("\nThe closest messages:")
         for id in story.closest:
-            say(f"  {id + 1:>5}  {one_line(subject.engine.transcript.messages[id].full_text, 100)}")
+            say(f"  {f'#{id}':>6}  {one_line(subject.engine.transcript.messages[id].full_text, 100)}")
     if story.advice:
         say(f"\n{story.advice}")
     if story.fix:

@@ -60,15 +60,24 @@ class Check(BaseModel):
         """Its name or, without one, what it demands."""
         if self.name:
             return self.name
-        when = f"Asked “{self.ask}”" if self.ask else f"Turn {self.turn}" if self.turn else "The last turn"
+        when = f"Asked “{self.ask}”, the request" if self.ask else f"Turn {self.turn}" if self.turn else "The last turn"
         whole = self.is_limit and not (self.ask or self.turn)
-        return f"{'The session' if whole else when}{':' * bool(self.ask)} {' and '.join(self._demands())}"
+        return f"{'The session' if whole else when} {' and '.join(self._demands())}"
+
+    @property
+    def label(self) -> str:
+        """For a narrow list, where the end may be cut: the text comes first."""
+        if self.name or self.is_limit:
+            return self.name or ", ".join(self._demands()).capitalize()
+        texts = ", ".join([*self.holds, *(f"not {text}" for text in self.lacks)])
+        return f"{texts}, {'when asked' if self.ask else f'at turn {self.turn}' if self.turn else 'at the last turn'}"
 
     def to_json(self) -> Json:
         return self.model_dump(mode="json", exclude_defaults=True)
 
     def _demands(self) -> list[str]:
-        demands = [*(f"holds “{text}”" for text in self.holds), *(f"lacks “{text}”" for text in self.lacks)]
+        texts = (("holds", self.holds), ("lacks", self.lacks))
+        demands = [f"{verb} “{'”, “'.join(each)}”" for verb, each in texts if each]
         if self.max_tokens is not None:
             demands.append(f"sends at most {self.max_tokens:,} tokens a request")
         if self.max_cost is not None:

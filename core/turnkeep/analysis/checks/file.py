@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import tomllib
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -27,11 +28,19 @@ def checks_toml(checks: Iterable[Check], settings: Settings | None = None) -> st
 
 
 def read_checks(path: str | os.PathLike[str]) -> CheckFile:
-    return parse_checks(read_toml(path), str(path))
+    return _checks(read_toml(path), str(path))
 
 
-def parse_checks(data: Mapping[str, Any], source: str) -> CheckFile:
-    """`data` is a parsed TOML document, and `source` names it in errors."""
+def parse_checks(data: bytes, name: str) -> CheckFile:
+    """An uploaded file."""
+    try:
+        document = tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid TOML in UTF-8: {error}.") from None
+    return _checks(document, name)
+
+
+def _checks(data: Mapping[str, Any], source: str) -> CheckFile:
     for key in sorted(data.keys() - {"check", "settings"}):
         raise InputError(f"{source}: {key!r} is out of place. A checks file has [[check]] tables and one [settings].")
     tables, values = data.get("check"), data.get("settings")

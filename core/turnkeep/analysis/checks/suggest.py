@@ -1,6 +1,7 @@
 """Checks that a session suggests: one from a traced fact, and one for each of its rules and key values."""
 
 import re
+from functools import reduce
 
 from turnkeep.analysis.checks.check import Check
 from turnkeep.analysis.matching import fold
@@ -31,19 +32,21 @@ def suggest_checks(run: Run) -> list[Check]:
     for fact in (fact for id in range(upto) for fact in transcript.ledger.stated(id) if fact.persistent):
         if (ending := transcript.ledger.ending(fact, upto)) and ending.how == "revoked":
             checks.append(Check(turn=last, lacks=(fact.text,)))
-    checks += [_asking_for(fact, last) for fact in live if fact.field == "key_data"]
+    checks += filter(None, (_asking_for(fact) for fact in live if fact.field == "key_data"))
     return list(dict.fromkeys(checks))
 
 
 def question_for(fact: Fact) -> str | None:
-    """A question about what a fact's values refer to, in the fact's language. None if it has no subject."""
-    if not fact.subject:
+    """A question, in a fact's language, about what its values refer to: its subject, or else its other words."""
+    about = fact.subject or reduce(lambda text, value: text.replace(value, "…"), fact.values, fact.text).strip("。. ")
+    if not (fact.values and re.search(r"\w", about)):
         return None
-    return f"{fact.subject}是什么？" if _CHINESE.search(fact.text) else f"What did we say about {fact.subject}?"
+    return f"关于“{about}”，之前是怎么说的？" if _CHINESE.search(fact.text) else f"What did we say about “{about}”?"
 
 
-def _asking_for(fact: Fact, last: int) -> Check:
-    values = tuple(value for value in fact.values if fold(value) not in fold(fact.subject))
-    if values and (question := question_for(fact)):
-        return Check(ask=question, holds=values)
-    return Check(turn=last, holds=fact.values or (fact.text,))
+def _asking_for(fact: Fact) -> Check | None:
+    """Only values that would not turn up by chance make a check: not "Monday", and not "5"."""
+    question = question_for(fact)
+    distinct = (value for value in fact.values if len(value) > 2 and any(c.isnumeric() or c == "@" for c in value))
+    values = tuple(value for value in distinct if fold(value) not in fold(question or ""))
+    return Check(ask=question, holds=values) if question and values else None

@@ -59,7 +59,8 @@ class Story:
     def advice(self) -> str:
         """The fix and its effect, or that nothing helps. Empty when nothing is missing."""
         if self.fix:
-            return f"{self.fix.action} {self.fix.effect}"
+            stale = "It is out of date, so its absence may be right. " * (self.verdict == "superseded")
+            return f"{stale}{self.fix.action} {self.fix.effect}"
         return "No setting that was tried brings it back, not even a larger window." if self.missing else ""
 
     def to_json(self) -> Json:
@@ -127,4 +128,4 @@ def _unsaid(phrase: Phrase, turn: int, in_question: bool, run: Run) -> Finding:
 
 
 def _closest(engine: Engine, settings: Settings, text: str) -> tuple[int, ...]:
-    return ()
+    return tuple(hit.source for hit in engine.searcher.closest(text, settings, _CLOSEST))

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from turnkeep.analysis.run import Run
 from turnkeep.analysis.tracing.phrase import Phrase
-from turnkeep.engine import Departure, Engine
+from turnkeep.engine import Departure, Engine, Replay
 from turnkeep.facts import Fact
 from turnkeep.trace import Hit, Slot, Trace
 
-_EXPLAINED_MENTIONS = 20
+_EXPLAINED_MENTIONS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ def examine(engine: Engine, run: Run, trace: Trace, phrase: Phrase) -> Absence:
         departure=None if clipped else run.departures(trace.turn).get(message),
         facts=tuple(phrase.facts(run.transcript, trace.message + 1)),
         searched=searched,
-        hit=_best_hit(engine, run, trace, mentions[-_EXPLAINED_MENTIONS:]) if searched else None,
+        hit=_best_hit(engine, run, trace, mentions) if searched else None,
     )
 
 
@@ -54,5 +54,8 @@ def _searches(trace: Trace) -> bool:
 
 
 def _best_hit(engine: Engine, run: Run, trace: Trace, mentions: list[int]) -> Hit | None:
-    found = (*trace.retrieval.hits, *trace.retrieval.near_misses)
-    return next((hit for hit in found if hit.source in mentions), None)
+    floor = run.state(trace.turn).floor if isinstance(run, Replay) else 0
+    listed = {hit.source for hit in (*trace.retrieval.hits, *trace.retrieval.near_misses)}
+    likely = sorted({*mentions[:1], *mentions[-_EXPLAINED_MENTIONS:], *listed.intersection(mentions)})
+    hits = (engine.searcher.explain(id, trace, run.settings, run.meter, floor) for id in likely)
+    return min(filter(None, hits), key=lambda hit: (hit.cut is not None, hit.rank), default=None)

@@ -30,7 +30,7 @@ class Copy(NamedTuple):
     """The message that it is, or that it was retrieved from."""
 
     def __str__(self) -> str:
-        return PLACES[self.section] + ("" if self.message is None else f" (message {self.message + 1})")
+        return PLACES[self.section] + ("" if self.message is None else f" (message #{self.message})")
 
 
 class Stretch(NamedTuple):

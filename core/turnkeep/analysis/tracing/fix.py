@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 from turnkeep.analysis.cost import running_totals
 from turnkeep.analysis.kept import kept_in
+from turnkeep.analysis.matching import request_text
 from turnkeep.analysis.run import Run
 from turnkeep.analysis.tracing.absence import Absence, examine
 from turnkeep.analysis.tracing.copies import Copy, beyond_question, copies_in
 from turnkeep.analysis.tracing.levers import Lever, Route, levers, obstacle
-from turnkeep.analysis.tracing.phrase import Phrase, turn_of
+from turnkeep.analysis.tracing.phrase import Phrase
 from turnkeep.engine import Engine
 from turnkeep.errors import BudgetError
 from turnkeep.facts import Fact
@@ -82,7 +83,7 @@ def shown(value: Any) -> str:
 
 def find_fix(engine: Engine, settings: Settings, phrase: Phrase, before: Turn) -> Fix | None:
     """`before` is a turn that lacks the phrase, replayed under `settings` or recorded."""
-    search = _Search(engine, settings, phrase, before.trace.message)
+    search = _Search(engine, settings, phrase, before)
     changes = {} if search.works({}) else search.by_levers() or search.by_window()
     after = None if changes is None else search.probe(changes)
     if changes is None or after is None:
@@ -92,7 +93,7 @@ def find_fix(engine: Engine, settings: Settings, phrase: Phrase, before: Turn) -
     return Fix(
         changes=changes,
         base=settings,
-        copy=next(copy for copy in after.copies if copy.section != "task"),
+        copy=min(after.copies, key=lambda copy: copy.section == "task"),
         tokens_before=before.trace.budget.total,
         tokens_after=after.turn.trace.budget.total,
         pushed_out=tuple(sorted(_messages(before.trace) - _messages(after.turn.trace))),
@@ -108,10 +109,12 @@ class _Probe(NamedTuple):
 
 
 class _Search:
-    def __init__(self, engine: Engine, settings: Settings, phrase: Phrase, cause: int) -> None:
+    def __init__(self, engine: Engine, settings: Settings, phrase: Phrase, before: Turn) -> None:
         self._engine, self._settings, self._phrase = engine, settings, phrase
         base = engine.replay(settings)
-        self._turn, self._totals = min(turn_of(cause, base), len(base)), running_totals(base)
+        self._turn, self._totals = before.trace.turn, running_totals(base)
+        self._echoed = phrase.folded in request_text(before.request)
+        """The question has the phrase as it is, so that copy is not the one to bring back."""
         self._probes: dict[Settings, _Probe | None] = {}
 
     def probe(self, changes: Changes) -> _Probe | None:
@@ -128,7 +131,7 @@ class _Search:
 
     def works(self, changes: Changes) -> bool:
         probe = self.probe(changes)
-        return probe is not None and beyond_question(probe.copies)
+        return probe is not None and (beyond_question(probe.copies) if self._echoed else bool(probe.copies))
 
     def by_levers(self) -> Changes | None:
         frontier: dict[Route | None, Changes] = {None: {}}
@@ -149,7 +152,7 @@ class _Search:
     def by_window(self) -> Changes | None:
         """Find what it takes in a window that holds everything, then narrow that window."""
         probe = self.probe({})
-        said = self._totals[min(probe.turn.trace.message + 1, len(self._totals) - 1)] if probe else self._totals[-1]
+        said = self._since(0, probe.turn.trace) if probe else self._totals[-1]
         changes: Changes = {"window": min(_LARGEST_WINDOW, _rounded(self._settings.window + said * 8))}
         while not self.works(changes):
             absence = self._absence(changes)
@@ -193,8 +196,7 @@ class _Search:
 
     def _since(self, message: int, trace: Trace) -> int:
         """The tokens from a message to a turn's own."""
-        last = len(self._totals) - 1
-        return self._totals[min(trace.message + 1, last)] - self._totals[min(message, last)]
+        return self._totals[trace.message + 1] - self._totals[message]
 
     def _mildest(self, changes: Changes, lever: Lever) -> Changes:
         return next(tried for value in lever.values if self.works(tried := {**changes, lever.key: value}))

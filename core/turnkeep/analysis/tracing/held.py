@@ -23,11 +23,9 @@ def judge(turn: Turn, phrase: Phrase, copies: list[Copy], run: Run) -> Finding:
             return Finding("contradicted", number, f"It is in {where}, and so is a newer value. {change}")
         if any(slot.message == ending.message for slot in turn.trace.slots):
             return Finding("contradicted", number, f"It is in {where}, and so is the message that ends it. {change}")
-        return Finding("superseded", number, f"It is in {where}, but it is stale, and the change is not. {change}")
+        return Finding("superseded", number, f"It is in {where}, but is stale, and the change is not. {change}")
     if older := _older_beside(turn, phrase, run):
-        return Finding(
-            "contradicted", number, f"It is in {where}, and so is the value it replaced: “{older.text}”"
-        )
+        return Finding("contradicted", number, f"It is in {where}, and so is an older value: “{older.text}”")
     if depth := _depth(turn, phrase):
         before, after = depth
         around = f"about {before:,} tokens come before it and {after:,} after"
@@ -66,17 +64,18 @@ def _stating(phrase: Phrase, run: Run, upto: int) -> list[Fact]:
 
 
 def _same_value(phrase: Phrase, fact: Fact) -> bool:
-    """A later statement can repeat the phrase as one of its own values, such as an order's number beside a new price."""
+    """A later statement can repeat the phrase among its own values, as an order's number beside a new price."""
     return any(phrase.within(value) for value in fact.values)
 
 
 def _older_beside(turn: Turn, phrase: Phrase, run: Run) -> Fact | None:
+    """An older value that the request holds with no mark on it. A retrieved one is marked as superseded."""
     ledger, upto = run.transcript.ledger, turn.trace.message + 1
     for fact in _stating(phrase, run, upto):
         related = ledger.chain(fact.sources[0], upto).related if fact.supersedes else ()
         older = [old for id in related for old in ledger.stated(id) if old.id in fact.supersedes]
         for item in kept_in(turn, [old for old in older if not phrase.within(old.text)]).facts:
-            if item.section:
+            if item.section and (item.section != "retrieved" or turn.trace.inferred):
                 return item.fact
     return None
 
@@ -85,7 +84,7 @@ def _change(ending: Ending, run: Run) -> str:
     turn = turn_of(ending.message, run)
     if ending.successor:
         return f"It was replaced at turn {turn}: “{ending.successor.text}”"
-    return f"It was {ending.how} at turn {turn}, by message {ending.message + 1}."
+    return f"It was {ending.how} at turn {turn}, by message #{ending.message}."
 
 
 def _depth(turn: Turn, phrase: Phrase) -> tuple[int, int] | None:

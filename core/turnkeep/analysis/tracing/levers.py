@@ -80,11 +80,14 @@ def _search(absence: Absence, settings: Settings) -> Iterator[tuple[Any, ...]]:
             yield "mode", "auto"
         return
     if hit is None:
-        yield "candidates", 0
+        yield from (("candidates", 0), ("lookback_days", 0))
         return
     match hit.cut:
         case "threshold":
-            yield "threshold", max(0.0, math.floor(min(hit.score, settings.threshold) * 100 - 1) / 100)
+            under = max(0.0, math.floor((hit.score - hit.parts["recency"]) * 100 - 0.01) / 100)
+            yield "recall_threshold" if trace.mode == "recall" and settings.fill_recall else "threshold", under
+        case "time_range":
+            yield from (("lookback_days", 0), ("time_ranges", False))
         case "k":
             yield "top_k", *(k for k in (hit.rank, hit.rank + 5) if k > settings.top_k)
             if trace.mode == "recall":
@@ -94,10 +97,12 @@ def _search(absence: Absence, settings: Settings) -> Iterator[tuple[Any, ...]]:
             if trace.mode == "recall":
                 yield "recall_tokens", max(settings.recall_tokens, settings.window)
         case None:
-            yield "chunk_tokens", settings.chunk_tokens * 2, settings.window
+            yield "whole_tokens", max(settings.whole_tokens, settings.chunk_tokens)
+            yield "chunk_tokens", settings.chunk_tokens * 2, max(settings.chunk_tokens * 2, settings.window)
     if hit.cut:
         yield "recency", 0.0
         if trace.mode != "recall":
+            yield "recall_evidence", min(settings.recall_evidence, math.floor(hit.score * 100) / 100)
             yield "mode", "recall"
 
 
@@ -118,7 +123,9 @@ def _limits(absence: Absence, rule: str, settings: Settings) -> Iterator[tuple[A
     behind = absence.trace.message - absence.message
     match rule:
         case "rounds":
-            yield from ((key, 0) for key in ("max_rounds", "max_messages", "trigger_rounds", "trigger_tokens"))
+            reach = math.ceil((behind + 1) / max(0.1, settings.compress_to))
+            yield from ((key, most, 0) for key, most in (("max_rounds", reach // 2 + 1), ("max_messages", reach)))
+            yield from (("trigger_rounds", 0), ("trigger_tokens", 0))
         case "age":
             yield "fold_old", "never"
         case "bare":

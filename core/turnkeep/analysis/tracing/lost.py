@@ -37,7 +37,7 @@ def _window(absence: Absence, run: Run) -> Finding:
     if absence.clipped:
         return _clipping(absence, run)
     if absence.departure is None:
-        return Finding("evicted", trace.turn, f"The request of turn {trace.turn} lacks message {message + 1}.")
+        return Finding("evicted", trace.turn, f"The request of turn {trace.turn} lacks message #{message}.")
     turn, event = absence.departure
     if event.rule == "inferred":
         return Finding("evicted", turn, f"Your application stopped sending it at turn {turn}. {event.reason}")
@@ -96,7 +96,10 @@ def _search(absence: Absence) -> Finding | None:
         how = "shares no keyword with it, and vectors were not ready" if trace.retrieval.keyword_only else "misses it"
         sentence = f"The search for the question of turn {trace.turn} {how}. {trace.retrieval.reason}"
         return Finding("not_found", trace.turn, sentence.strip())
-    found = f"At turn {trace.turn} the search ranked message {hit.source + 1} at {hit.rank}, scoring {hit.score:.2f}"
+    found = f"At turn {trace.turn} the search found message #{hit.source}"
     if hit.cut is None:
         return Finding("clipped", trace.turn, f"{found}, but sent {hit.tokens:,} tokens of it, without this part.")
-    return Finding(_CUTS[hit.cut], trace.turn, f"{found}. {hit.reason}")
+    if hit.cut == "threshold" and not hit.parts.get("keyword") and hit not in trace.retrieval.near_misses:
+        missed = f"Message #{hit.source} shares no keyword with the question of turn {trace.turn}"
+        return Finding("not_found", trace.turn, f"{missed}, and only ranks {hit.rank:,}. {hit.reason}")
+    return Finding(_CUTS[hit.cut], trace.turn, f"{found}, and cut it. {hit.reason}")

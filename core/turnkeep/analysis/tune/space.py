@@ -1,7 +1,10 @@
 """The settings that a search varies, and the values that it tries for each."""
 
+import difflib
 from collections.abc import Iterable, Sequence
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
 
 from turnkeep.analysis.tune.cases import Case
 from turnkeep.entries import Setup
@@ -22,7 +25,8 @@ _VALUES: dict[str, tuple[Any, ...]] = {
     "memory_weight": _WEIGHTS[:4],
     "retrieved_weight": _WEIGHTS,
     "top_k": (2, 5, 10, 20),
-    "threshold": (0.0, 0.1, 0.2, 0.3, 0.45),
+    "threshold": (0.15, 0.3, 0.6),
+    "recall_threshold": (0.0, 0.1, 0.2, 0.3),
     "recency": (0.0, 0.1, 0.2),
     "recall_tokens": (0, 1000, 2000, 4000, 8000),
     "compress_to": (0.4, 0.6, 0.8),
@@ -30,7 +34,16 @@ _VALUES: dict[str, tuple[Any, ...]] = {
 }
 _WITH_TOOLS = {"scratch": _SWITCH, "scratch_weight": _WEIGHTS}
 _WITH_DOCUMENTS = {"knowledge_k": (2, 3, 5, 8), "knowledge_weight": _WEIGHTS}
-_LIMITS = ("max_rounds", "max_messages", "candidates", "recent_cap", "summary_cap", "retrieved_cap", "memory_cap")
+_LIMITS = (
+    "max_rounds",
+    "max_messages",
+    "candidates",
+    "lookback_days",
+    "recent_cap",
+    "summary_cap",
+    "retrieved_cap",
+    "memory_cap",
+)
 _SWEEP_POINTS = 12
 
 
@@ -55,21 +68,28 @@ def openings(start: Settings, space: dict[str, list[Any]], *, with_presets: bool
     return [here, *near[:1], *flips, *near[1:]]
 
 
+def tunable() -> dict[str, str]:
+    """The title of each setting that has a range of values, by name."""
+    return {key: str(field.title) for key, field in Settings.model_fields.items() if _range_of(field)}
+
+
 def slider_values(key: str) -> tuple[Any, ...]:
     """Values across all that a setting's control offers."""
-    if key not in Settings.model_fields:
-        Settings().change({key: None})
-    field = Settings.model_fields[key]
+    if key not in tunable():
+        close = "".join(f" Did you mean {name!r}?" for name in difflib.get_close_matches(key, tunable(), 1))
+        raise InputError(f"{key!r} is not a setting with a range of values to try.{close}")
+    return _range_of(Settings.model_fields[key])
+
+
+def _range_of(field: FieldInfo) -> tuple[Any, ...]:
+    extra: Any = field.json_schema_extra
     if field.annotation is bool:
         return _SWITCH
-    if slider := isinstance(field.json_schema_extra, dict) and field.json_schema_extra.get("slider"):
-        low, high, step = (float(str(number)) for number in list(slider))  # type: ignore[arg-type]
-        steps = round((high - low) / step)
-        spaced = (low + step * round(steps * n / (_SWEEP_POINTS - 1)) for n in range(_SWEEP_POINTS))
-        return tuple(dict.fromkeys(int(value) if field.annotation is int else round(value, 6) for value in spaced))
-    if (choices := get_args(field.annotation)) and all(isinstance(choice, str) for choice in choices):
-        return choices
-    raise InputError(f"{key} has no range of values to try.")
+    if not extra["slider"]:
+        return get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    low, high, step = extra["slider"]
+    spaced = (low + step * round((high - low) / step * n / (_SWEEP_POINTS - 1)) for n in range(_SWEEP_POINTS))
+    return tuple(dict.fromkeys(round(value, 6) for value in spaced))
 
 
 def _nearest(values: list[Any], wanted: Any) -> Any:

@@ -32,8 +32,7 @@ class Tuner:
         seed: int = 0,
     ) -> None:
         """Without `held_out`, a third of the checks is set aside. `presets` tries each preset among the first."""
-        if not (cases := [case for case in cases if case.checks]):
-            raise InputError("There is nothing to tune against: it takes checks or labelled questions.")
+        cases = _checked(cases)
         if trials < 1:
             raise InputError(f"Tuning takes at least 1 trial, not {trials}.")
         self.start, self.trials = start, trials
@@ -112,7 +111,7 @@ class Tuner:
 
 def sweep(cases: Sequence[Case], start: Settings, key: str, values: Iterable[Any] | None = None) -> Iterator[Point]:
     """One setting across its range, and the rest as they are. Values at which nothing fits are left out."""
-    values = slider_values(key) if values is None else values
+    cases, values = _checked(cases), slider_values(key) if values is None else values
     warm(cases, start)
     for settings in sorted({start, *(start.change({key: value}) for value in values)}, key=lambda s: getattr(s, key)):
         if point := _measure(cases, start, settings):
@@ -124,6 +123,12 @@ def warm(cases: Sequence[Case], settings: Settings) -> None:
     for engine, checks in cases:
         with engine.lock:
             engine.searcher.warm(settings.change({"retrieval": True}), [check.ask for check in checks if check.ask])
+
+
+def _checked(cases: Sequence[Case]) -> list[Case]:
+    if not (found := [case for case in cases if case.checks]):
+        raise InputError("There is nothing to tune against: it takes checks or labelled questions.")
+    return found
 
 
 def _measure(cases: Sequence[Case], start: Settings, settings: Settings) -> Point | None:

@@ -1,0 +1,5 @@
+"""The Trace a fact page."""
+
+from turnkeep.ui.tracing.page import show
+
+__all__ = ["show"]
