@@ -40,8 +40,8 @@ def write_export(export: Export) -> bytes:
         "source": export.format,
         "entries": records,
         "documents": codec.documents,
-        "answers": dict(export.answers),
-        "metadata": dict(export.metadata),
+        "answers": dict(sorted(export.answers.items())),
+        "metadata": dict(sorted(export.metadata.items())),
     }
     return f"{to_json(whole)}\n".encode()
 
