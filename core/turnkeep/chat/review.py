@@ -13,10 +13,7 @@ def bad_citation(reply: Message, turn: Turn) -> str:
     sources = turn.trace.knowledge.sources
     if not sources or reply.calls or reply.finish_reason == "stopped" or not reply.text.strip():
         return ""
-    citations = check_citations(reply.text, sources)
-    if citations.unknown:
-        return f"The reply cites {', '.join(f'[{number}]' for number in citations.unknown)}, which was not sent."
-    return "" if citations.ok else "The reply cites none of the chunks that were sent."
+    return check_citations(reply.text, sources).reason
 
 
 def malformed_call(reply: Message, turn: Turn) -> str:

@@ -5,9 +5,8 @@ import contextlib
 import json
 import weakref
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import httpx2
 from starlette.requests import Request
@@ -20,22 +19,20 @@ from turnkeep.proxy.manager import Managed, Manager, can_manage
 from turnkeep.proxy.refusal import RefusalError
 from turnkeep.proxy.relay import relay
 from turnkeep.proxy.upstream import Upstream
+from turnkeep.proxy.writers import Writers
 from turnkeep.recording import SESSION_HEADER, Recorder
 from turnkeep.recording.call import keys_in, read_body, read_call
-from turnkeep.recording.recorder import guarded
 from turnkeep.recording.tap import Tap
 
 T = TypeVar("T")
 
 LARGEST_REQUEST_BYTES = 64 * 2**20
-_STORE_SECONDS = 10.0
-"""How long the end of a response waits for a store that does not answer. The write itself goes on."""
 
 
 class Completions:
     def __init__(self, upstream: Upstream, recorder: Recorder, manager: Manager | None) -> None:
         self.upstream, self.recorder, self.manager = upstream, recorder, manager
-        self.writers = ThreadPoolExecutor(4, "turnkeep-recorder")
+        self.writers = Writers()
         self._turns: weakref.WeakValueDictionary[str, asyncio.Lock] = weakref.WeakValueDictionary()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -51,7 +48,7 @@ class _Exchange:
         self._endpoint, self._request, self._body = endpoint, request, body
         self._time, self._tap = datetime.now().astimezone(), Tap(endpoint.upstream.host)
         self._managed: Managed | None = None
-        self._storing: asyncio.Future[Any] | None = None
+        self._storing: asyncio.Future[None] | None = None
 
     async def run(self, send: Send) -> None:
         """A client that goes away takes its call to the upstream with it, as it would without a proxy."""
@@ -99,8 +96,7 @@ class _Exchange:
     async def _store(self) -> None:
         """Once, however often it is called, and even if its caller is cancelled."""
         if not self._storing:
-            writing = asyncio.wrap_future(self._endpoint.writers.submit(guarded, self._write))
-            self._storing = asyncio.ensure_future(asyncio.wait([writing], timeout=_STORE_SECONDS))
+            self._storing = asyncio.ensure_future(self._endpoint.writers.write(self._write))
         await asyncio.shield(self._storing)
 
     def _write(self) -> None:

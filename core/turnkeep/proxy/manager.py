@@ -44,14 +44,12 @@ class Managed(ABC):
 
 
 class Manager:
-    def __init__(self, recorder: Recorder, settings: Settings, upstream: str) -> None:
-        self._recorder, self._settings, self._upstream = recorder, settings, upstream
+    def __init__(self, recorder: Recorder, upstream: str) -> None:
+        """Loads the tokenizer and the embedder, so that a missing one stops the start and not a call."""
+        self._recorder, self._settings, self._upstream = recorder, recorder.settings, upstream
         self._models = ModelHub(_RecentVectors())
         self._kept: list[_Kept] = []
         self._lock = threading.Lock()
-
-    def warm(self) -> None:
-        """Load the tokenizer and the embedder now, so that a missing one stops the start and not a call."""
         self._models.tokenizer(self._settings.tokenizer)
         if embedder := self._models.embedder(self._settings.embedder):
             embedder.embed(["Turnkeep"])
@@ -60,7 +58,7 @@ class Manager:
         writer = self._writer(call)
         if call.name:
             session = self._recorder.receive(call)
-            session.configure(self._settings)
+            session.configure(self._settings, documents=self._recorder.documents or None)
             return _Named(session, call, writer)
         engine = self._engine_for(call.request)
         managed = _Unnamed(engine, self._settings, call, self._recorder, writer)
@@ -83,8 +81,8 @@ class Manager:
         if kept:
             kept.engine.extend(read_messages(request["messages"][len(kept.request["messages"]) :]))
             return kept.engine
-        tools = read_tools(request.get("tools"))
-        return Engine([*([Setup(tools=tools)] if tools else []), *read_messages(request["messages"])], self._models)
+        setup = Setup(tools=read_tools(request.get("tools")), documents=self._recorder.documents)
+        return Engine([setup, *read_messages(request["messages"])], self._models)
 
 
 def can_manage(request: Json) -> bool:

@@ -3,7 +3,7 @@
 import errno
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import uvicorn
 from starlette.applications import Starlette
@@ -13,6 +13,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
+from turnkeep.entries import Document
 from turnkeep.errors import InputError
 from turnkeep.models.address import is_loopback
 from turnkeep.proxy.completions import Completions
@@ -25,7 +26,7 @@ from turnkeep.recording import Recorder
 from turnkeep.session.session import Location
 from turnkeep.settings import Settings
 
-DEFAULT_PORT = 8787
+DEFAULT_PORT = 8700
 _SHORTEST_TOKEN = 16
 _KEEP_ALIVE_SECONDS = 75
 """Longer than clients keep an idle connection, so that the proxy never closes one as they reuse it."""
@@ -39,6 +40,7 @@ def serve(
     store: Location = None,
     settings: Settings | None = None,
     token: str | None = None,
+    documents: Sequence[Document] = (),
     on_ready: Callable[[str], None] = lambda _: None,
 ) -> None:
     """Serve until interrupted. `on_ready` gets the base URL for clients. The token defaults to TURNKEEP_PROXY_TOKEN."""
@@ -52,7 +54,9 @@ def serve(
     if target.is_at(port) and is_loopback(host):
         raise InputError(f"The upstream is the proxy's own port, {port}. Choose another with --port.")
     with _bind(host, port) as listener:
-        app = _create_app(target, store, settings or Settings(), manage, token, is_loopback(host))
+        recorder = Recorder(store, "proxy", settings, documents)
+        manager = Manager(recorder, target.base_url) if manage else None
+        app = _create_app(target, recorder, manager, Middleware(Guard, token=token, loopback=is_loopback(host)))
         config = uvicorn.Config(
             app,
             lifespan="off",
@@ -69,19 +73,13 @@ def serve(
         uvicorn.Server(config).run([listener])
 
 
-def _create_app(
-    upstream: Upstream, store: Location, settings: Settings, manage: bool, token: str, loopback: bool
-) -> Starlette:
-    recorder = Recorder(store, "proxy", settings)
-    manager = Manager(recorder, settings, upstream.base_url) if manage else None
-    if manager:
-        manager.warm()
+def _create_app(upstream: Upstream, recorder: Recorder, manager: Manager | None, guard: Middleware) -> Starlette:
     return Starlette(
         routes=[
             Route("/v1/chat/completions", Completions(upstream, recorder, manager), methods=["POST"]),
             Route("/v1/{path:path}", _PassThrough(upstream)),
         ],
-        middleware=[Middleware(Guard, token=token, loopback=loopback)],
+        middleware=[guard],
         exception_handlers={RefusalError: _refused, ClientDisconnect: _refused, 404: _refused},
     )
 

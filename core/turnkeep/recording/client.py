@@ -3,7 +3,7 @@
 import asyncio
 import functools
 import inspect
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
@@ -55,58 +55,79 @@ class _Hooks:
         request.headers.pop(SESSION_HEADER, None)
 
     def on_response(self, response: Any) -> None:
-        """Every way of reading a response goes through one of these two methods."""
         if (listener := response.request.extensions.pop(_LISTENER, None)) and not response.has_redirect_location:
-            listener.tap.open(response.status_code, response.headers.get("content-type", ""))
-            response.iter_bytes = functools.partial(listener.listen, response.iter_bytes)
-            response.aiter_bytes = functools.partial(listener.listen_async, response.aiter_bytes)
+            listener.attach(response)
 
 
 class _Listener:
-    """The call is stored before its reader gets the end of the response."""
+    """The call is stored before its reader gets the end of the response, or when the reader closes it early."""
 
     def __init__(self, recorder: Recorder, request: Any) -> None:
-        self.tap = Tap(request.url.netloc.decode())
+        self._tap = Tap(request.url.netloc.decode())
         self._recorder, self._body, self._headers = recorder, request.content, request.headers.copy()
-        self._time, self._stored = datetime.now().astimezone(), False
+        self._time = datetime.now().astimezone()
+        self._reading = self._stored = False
 
-    def listen(self, read: Callable[..., Iterator[bytes]], *args: Any, **options: Any) -> Iterator[bytes]:
+    def attach(self, response: Any) -> None:
+        """Every way of reading or closing a response goes through one of these methods."""
+        self._tap.open(response.status_code, response.headers.get("content-type", ""))
+        wrappers = {"iter_bytes": self._read, "aiter_bytes": self._aread, "close": self._close, "aclose": self._aclose}
+        for name, wrapper in wrappers.items():
+            setattr(response, name, functools.partial(wrapper, getattr(response, name)))
+
+    def _read(self, read: Callable[..., Iterator[bytes]], *args: Any, **options: Any) -> Iterator[bytes]:
         try:
+            self._reading = True
             for data in read(*args, **options):
-                self.tap.add(data)
-                if self.tap.at_end:
+                self._tap.add(data)
+                if self._tap.at_end:
                     self._store()
+                self._reading = False
                 yield data
-        except GeneratorExit:
-            self.tap.abandoned = True
-            raise
+                self._reading = True
         finally:
             self._store()
 
-    async def listen_async(
+    async def _aread(
         self, read: Callable[..., AsyncIterator[bytes]], *args: Any, **options: Any
     ) -> AsyncIterator[bytes]:
         try:
+            self._reading = True
             async for data in read(*args, **options):
-                self.tap.add(data)
-                if self.tap.at_end:
-                    await asyncio.to_thread(self._store)
+                self._tap.add(data)
+                if self._tap.at_end:
+                    await self._astore()
+                self._reading = False
                 yield data
-        except (GeneratorExit, asyncio.CancelledError):
-            self.tap.abandoned = True
-            self._store()  # A reader that is being closed or cancelled cannot be relied on to wait for a thread.
+                self._reading = True
+        except asyncio.CancelledError:
+            self._reading = False
             raise
         finally:
-            if not self._stored:
-                await asyncio.to_thread(self._store)
+            await self._astore()
+
+    def _close(self, close: Callable[[], None]) -> None:
+        """A response also closes itself while it is being read, before its last bytes are decoded."""
+        close()
+        if not self._reading:
+            self._store()
+
+    async def _aclose(self, close: Callable[[], Awaitable[None]]) -> None:
+        await close()
+        if not self._reading:
+            await self._astore()
+
+    async def _astore(self) -> None:
+        if not self._stored:
+            await asyncio.to_thread(self._store)
 
     def _store(self) -> None:
         def store() -> None:
             call = read_call(self._body, self._headers, self._time)
-            self._recorder.record(call, self.tap.outcome(call.keys))
+            self._recorder.record(call, self._tap.outcome(call.keys))
 
         if not self._stored:
-            self._stored = True
+            self._stored, self._tap.abandoned = True, not self._reading
             guarded(store)
 
 

@@ -19,7 +19,7 @@ class Lead(NamedTuple):
     exact: bool
     """It stands for all of the history that the request carries."""
     goes_back: bool = False
-    """The session that has it has been answered from this point already."""
+    """The session that has it has gone on from this point already."""
 
 
 def name_mark(name: str) -> str:
@@ -46,9 +46,9 @@ class Marks:
 
     def after(self, reply: Message | None, *, continued: bool) -> list[str]:
         """The session's marks once the call is in it. `continued` says that its history was there before."""
-        if reply is None:
-            return [self._retry, *(self._ends(b"end", self._history) if continued and self._history else ())]
         back = [self._mark(b"back", self._history)] if continued and self._history else []
+        if reply is None:
+            return [self._retry, *back, *(self._ends(b"end", self._history) if back else ())]
         return [*self._ends(b"end", [*self._sent, _print(reply)]), *self._asked(self._sent), *back]
 
     def _ends(self, kind: bytes, prints: list[bytes]) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
 
-from turnkeep.entries import Conversation, Entry, Failure, Recorded
+from turnkeep.entries import Conversation, Document, Entry, Failure, Recorded, Setup
 from turnkeep.errors import ConflictError, InputError, TurnkeepError
 from turnkeep.logs.align import Alignment, History, fingerprint
 from turnkeep.logs.openai_chat import read_messages
@@ -22,8 +22,8 @@ from turnkeep.settings import Settings
 T = TypeVar("T")
 
 SOURCES = ("proxy", "client")
-NAME = "recording_name"
-"""The key, in a session's metadata, of the name that its calls give."""
+NAMES = "recording_names"
+"""The key, in a session's metadata, of the names that its calls give. Only a merged session has several."""
 
 _ATTEMPTS = 100
 _TELLING_BYTES = 60
@@ -46,11 +46,14 @@ class _Follower:
 
 
 class Recorder:
-    """Safe to share between threads. New sessions get `settings`, which their replays then start from."""
+    """Safe to share between threads. New sessions start with `settings` and `documents`."""
 
-    def __init__(self, store: Location, source: str, settings: Settings | None = None) -> None:
+    def __init__(
+        self, store: Location, source: str, settings: Settings | None = None, documents: Sequence[Document] = ()
+    ) -> None:
         self.sessions = Sessions(store, limit=128)
-        self.store, self._source, self._settings = self.sessions.store, source, settings
+        self.store, self._source = self.sessions.store, source
+        self.settings, self.documents = settings or Settings(), tuple(documents)
         self._followers: weakref.WeakKeyDictionary[Session, _Follower] = weakref.WeakKeyDictionary()
         self._lock = threading.Lock()
 
@@ -92,9 +95,10 @@ class Recorder:
             history = follower.catch_up(session)
             if fork and any(message.role == "assistant" for message in sent):
                 aligned = history.align(sent)
-                if aligned.resumes and _answered_since(aligned, history):
-                    forked = self._fork(session, aligned, entries, marks)
-                    forked.set_metadata(NAME, name)
+                if 0 < aligned.resumes < len(history.messages):
+                    names = session.metadata(NAMES, [name])
+                    forked = self._fork(session, aligned, entries, [*map(name_mark, names)])
+                    forked.set_metadata(NAMES, names)
                     session.append(marks=[])
                     return forked
             session.append(*entries(history), version=follower.version)
@@ -111,21 +115,27 @@ class Recorder:
             with (follower := self._follower(session)).lock:
                 history = follower.catch_up(session)
                 aligned = history.align(sent)
-                if not _belongs(lead, aligned, sent, history):
+                moved_on = aligned.resumes < len(history.messages)
+                if moved_on and not lead.goes_back:
+                    if (lead.mark, id) not in self.store.marked([lead.mark]):
+                        raise ConflictError("Another call with the same history took this session first.")
+                    continue
+                if not _belongs(lead, aligned, sent):
                     continue
                 after = marks.after(reply, continued=True)
-                if _answered_since(aligned, history):
+                if moved_on:
                     return self._fork(session, aligned, entries, after)
                 session.append(*entries(history), version=follower.version, marks=after)
                 return session
         return self._create(entries(History()), marks.after(reply, continued=False))
 
     def _create(self, entries: Sequence[Entry], marks: list[str], name: str = "") -> Session:
+        setup = [Setup(documents=self.documents)] if self.documents else []
         session = Session.from_conversation(
-            Conversation(tuple(entries), name, self._source),
-            self._settings,
+            Conversation((*setup, *entries), name, self._source),
+            self.settings,
             id=name or None,
-            metadata={NAME: name} if name else None,
+            metadata={NAMES: [name]} if name else None,
             store=self.store,
             marks=marks,
         )
@@ -152,12 +162,14 @@ class Recorder:
             return self._followers.setdefault(session, _Follower())
 
 
-def guarded(record: Callable[[], object]) -> None:
-    """A fault in recording never breaks the call. Only our own errors are quoted: others may hold its text."""
+def guarded(record: Callable[[], object]) -> bool:
+    """Whether it worked: a fault never breaks the call. Only our own errors are logged, as others may hold its text."""
     try:
         record()
     except Exception as error:  # noqa: BLE001
         _logger.warning("A call was not recorded: %s", error if isinstance(error, TurnkeepError) else type(error))
+        return False
+    return True
 
 
 def until_written(write: Callable[[], T]) -> T:
@@ -170,18 +182,14 @@ def until_written(write: Callable[[], T]) -> T:
     return write()
 
 
-def _belongs(lead: Lead, aligned: Alignment, sent: list[Message], history: History) -> bool:
-    if not aligned.resumes or (_answered_since(aligned, history) and not lead.goes_back):
+def _belongs(lead: Lead, aligned: Alignment, sent: list[Message]) -> bool:
+    if not aligned.resumes:
         return False
     if lead.exact or all(sent[at].role == "system" for at in aligned.injected):
         return True
     shared = (message for message, id in zip(sent, aligned.ids, strict=True) if id is not None)
     distinct = {fingerprint(message): message.full_text for message in shared if message.role != "system"}
     return sum(len(text.encode()) for text in distinct.values()) >= _TELLING_BYTES
-
-
-def _answered_since(aligned: Alignment, history: History) -> bool:
-    return any(message.role == "assistant" for message in history.messages[aligned.resumes :])
 
 
 def _timed(entries: Sequence[Entry], time: datetime) -> list[Entry]:

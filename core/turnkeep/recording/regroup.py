@@ -12,7 +12,7 @@ from turnkeep.errors import ConflictError, InputError
 from turnkeep.logs.align import History
 from turnkeep.messages import Message
 from turnkeep.recording.marks import Marks, name_mark
-from turnkeep.recording.recorder import NAME
+from turnkeep.recording.recorder import NAMES
 from turnkeep.session import Session
 
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ def split(store: "Store", id: str, turns: Collection[int]) -> tuple[Session, Ses
         own = ((item, (number in moved) == away) for number, part in enumerate(parts, 1) for item in part)
         return [item for item, mine in own if mine or _is_setup(item.entry)]
 
-    name = session.metadata(NAME)
-    made = _create(store, side(False), [session], session.title, name), _create(store, side(True), [session], "", None)
+    names = session.metadata(NAMES, [])
+    made = _create(store, side(False), [session], session.title, names), _create(store, side(True), [session], "", [])
     _retire(store, [session], made)
     return made
 
@@ -58,8 +58,8 @@ def merge(store: "Store", ids: Sequence[str]) -> Session:
         begun.add(call[0].session)
         history.extend(item.entry for item in kept)
         items += kept
-    name = next(filter(None, (each.metadata(NAME) for each in reversed(sessions))), None)
-    merged = _create(store, items, sessions, sessions[0].title, name)
+    names = [name for each in sessions for name in each.metadata(NAMES, [])]
+    merged = _create(store, items, sessions, sessions[0].title, names)
     _retire(store, sessions, [merged])
     return merged
 
@@ -105,7 +105,7 @@ def _without_repeats(call: list[_Item], history: History) -> list[_Item]:
     return [item for item in call if item.message not in known]
 
 
-def _create(store: "Store", items: list[_Item], sources: list[Session], title: str, name: str | None) -> Session:
+def _create(store: "Store", items: list[_Item], sources: list[Session], title: str, names: list[str]) -> Session:
     messages = [item for item in items if item.message is not None]
     ids = {(item.session, item.message): id for id, item in enumerate(messages)}
     entries: list[Entry] = []
@@ -116,9 +116,8 @@ def _create(store: "Store", items: list[_Item], sources: list[Session], title: s
             entries.append(replace(entry, message=ids[session, entry.message]))
     answers = {key: answer for each in sources for key, answer in store.branch(each.id).load().answers.items()}
     metadata = {key: value for each in reversed(sources) for key, value in store.metadata(each.id).items()}
-    metadata = {key: value for key, value in (metadata | {NAME: name}).items() if value is not None}
-    export = Export(tuple(entries), title, sources[0].source, answers=answers, metadata=metadata)
-    return Session.from_conversation(export, store=store, marks=[name_mark(name)] if name else _marks(entries))
+    export = Export(tuple(entries), title, sources[0].source, answers=answers, metadata=metadata | {NAMES: names})
+    return Session.from_conversation(export, store=store, marks=[*map(name_mark, names)] or _marks(entries))
 
 
 def _marks(entries: list[Entry]) -> list[str]:
