@@ -75,7 +75,7 @@ class History:
             at += 1
             ids[rest.pop(0)] = at
         if not self.messages:
-            rest = list(range(len(sent)))
+            rest = list(range(spoken[-1] + 1 if spoken else len(sent)))
         elif anchor < 0:
             rest = rest[max((n for n, position in enumerate(rest) if sent[position].role == "user"), default=0) :]
         for position, message in enumerate(sent):

@@ -11,7 +11,7 @@ from turnkeep.logs import limits
 from turnkeep.logs.source import read_bytes, to_text
 from turnkeep.messages import well_formed
 
-SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", ".pdf")
+SUFFIXES = (".txt", ".md", ".markdown", ".rst", ".pdf")
 
 
 def read_document(name: str, data: bytes, tags: Iterable[str] = ()) -> Document:

@@ -72,7 +72,7 @@ def _role(item: Json) -> Role:
 def read_reply(response: Json) -> Message | None:
     """The first choice of a chat completion, with its usage, finish reason and time."""
     for choice in dicts(response.get("choices"))[:1]:
-        around = {"usage": response.get("usage"), "created": response.get("created"), **choice}
+        around = {"usage": response.get("usage"), "created": response.get("created"), **choice, "message": None}
         return read_message(around | as_dict(choice.get("message")) | {"role": "assistant"})
     return None
 

@@ -53,15 +53,21 @@ def unpack(data: bytes, name: str) -> list[tuple[str, bytes]]:
     """The logs inside a zip or gzip file, by name. Any other file is its own only member."""
     try:
         if data[:2] == b"\x1f\x8b":
-            limits.check_size(f"{name}, unpacked,", int.from_bytes(data[-4:], "little"), limits.FILE_BYTES)
-            return [
-                (name, read_stream(gzip.GzipFile(fileobj=io.BytesIO(data)), f"{name}, unpacked,", limits.FILE_BYTES))
-            ]
+            return [(name, _gunzip(data, name))]
         return _unzip(data, name) if data[:4] in (b"PK\x03\x04", b"PK\x05\x06") else [(name, data)]
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
         raise InputError(f"{name} cannot be unpacked ({error}). Unpack it yourself, or download it again.") from None
+
+
+def _gunzip(data: bytes, name: str) -> bytes:
+    """The size that a gzip file states cannot be trusted, so it is measured first, with nothing kept."""
+    with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+        while file.read(limits.MB):
+            limits.check_size(f"{name}, unpacked,", file.tell(), limits.FILE_BYTES)
+        file.rewind()
+        return file.read()
 
 
 def _unzip(data: bytes, name: str) -> list[tuple[str, bytes]]:

@@ -83,7 +83,7 @@ def _speakers(marks: list[Mark]) -> set[str]:
 
 
 def _partner(marks: list[Mark], counts: Counter[str], chosen: set[str], role: str) -> list[str]:
-    """The label for a role: the one that most often borders on the other side's, or else its most frequent word."""
+    """The labels for a role: the one that most often borders on the other side's, and its words that answer them."""
     other = "assistant" if role == "user" else "user"
     sides = {key for key in chosen if role_of(key) == other} or {key for key in counts if role_of(key) == other}
     borders: Counter[str] = Counter()
@@ -91,7 +91,8 @@ def _partner(marks: list[Mark], counts: Counter[str], chosen: set[str], role: st
         for side, key in ((one.key, following.key), (following.key, one.key)):
             borders[key] += side in sides
     open_to = [key for key in counts if role_of(key) == role or (role_of(key) is None and borders[key])]
-    return sorted(open_to, key=lambda key: -borders[key] - counts[key] - 2 * (role_of(key) == role))[:1]
+    best = sorted(open_to, key=lambda key: -borders[key] - counts[key] - 2 * (role_of(key) == role))[:1]
+    return best + [after.key for one, after in pairwise(marks) if one.key in sides and role_of(after.key) == role]
 
 
 def _read(opening: str, turns: list[tuple[Mark, str]], out: Collector) -> None:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from turnkeep.logs.values import as_dict, as_text, as_word, decoded, dicts
-from turnkeep.messages import Json
+from turnkeep.logs.values import decoded, dicts
+from turnkeep.streams import StreamedReply
 
 
 def assembled(response: Any) -> Any:
@@ -15,21 +15,11 @@ def assembled(response: Any) -> Any:
         chunk["response"] for chunk in chunks if chunk.get("type") == "response.completed" and "response" in chunk
     ]:
         return finished[-1]
-    choices = [choice for chunk in chunks for choice in dicts(chunk.get("choices")) if not choice.get("index")]
-    if not choices:
+    if not any("choices" in chunk for chunk in chunks):
         return response
-    deltas = [as_dict(choice.get("delta")) for choice in choices]
-    calls: dict[str, list[Json]] = {}
-    for piece in (piece for delta in deltas for piece in dicts(delta.get("tool_calls"))):
-        calls.setdefault(as_word(piece.get("index")), []).append(piece | as_dict(piece.get("function")))
-    message: Json = {key: _joined(deltas, key) for key in ("content", "reasoning_content")}
-    message["tool_calls"] = [
-        {"id": pieces[0].get("id"), "name": pieces[0].get("name"), "arguments": _joined(pieces, "arguments")}
-        for pieces in calls.values()
-    ]
-    finish = next((choice["finish_reason"] for choice in choices if choice.get("finish_reason")), None)
-    return chunks[-1] | {"choices": [{"message": message, "finish_reason": finish}]}
-
-
-def _joined(pieces: list[Json], key: str) -> str:
-    return "".join(as_text(piece.get(key)) for piece in pieces)
+    reply = StreamedReply()
+    for chunk in chunks:
+        reply.add(chunk)
+    message = reply.message()
+    choice = {"message": message.to_openai() | {"reasoning": message.reasoning}, "finish_reason": reply.finish_reason}
+    return chunks[-1] | {"choices": [choice]}

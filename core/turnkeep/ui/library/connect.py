@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from turnkeep.recording import SOURCES
 from turnkeep.ui import safe, shell
 from turnkeep.ui.library import listing, sessions
 from turnkeep.ui.library.proxy_process import ProxyProcess, Running
@@ -15,7 +16,6 @@ _LINES = {
     "JavaScript": ("javascript", 'const client = new OpenAI({{ baseURL: "{}" }})'),
     "Shell": ("bash", "export OPENAI_BASE_URL={}"),
 }
-_RECORDED_SOURCES = ("proxy", "client")
 _LISTED = 50
 
 
@@ -34,7 +34,7 @@ def show(work: Workspace) -> None:
                 _starter(work)
         with st.container(border=True, key="panel-line"):
             _line(running)
-    with right:
+    with right, st.container(border=True, key="panel-arrivals", height="stretch"):
         _arrivals(work)
 
 
@@ -86,7 +86,7 @@ def _line(running: Running | None) -> None:
 @st.fragment(run_every=2)
 @shell.guarded
 def _arrivals(work: Workspace) -> None:
-    infos = [info for source in _RECORDED_SOURCES for info in work.store.sessions(source=source, limit=_LISTED)]
+    infos = [info for source in SOURCES for info in work.store.sessions(source=source, limit=_LISTED)]
     rows = [sessions.row_of(info, work) for info in sorted(infos, key=lambda info: info.updated, reverse=True)]
     with st.container(gap="xsmall"):
         words = "The Debugger follows a session as its calls arrive. Split or merge them under Sessions."

@@ -52,14 +52,13 @@ def _uploader(work: Workspace) -> None:
     """Its key changes after each upload, which empties it."""
     key = f"library-upload-{st.session_state.get('library-uploads', 0)}"
     st.file_uploader(
-        "Add documents",
+        "Add text, Markdown or PDF files",
         [suffix[1:] for suffix in SUFFIXES],
         accept_multiple_files=True,
         max_upload_size=limits.DOCUMENT_BYTES // limits.MB,
         key=key,
         on_change=_uploaded,
         args=[work, key],
-        label_visibility="collapsed",
     )
     for failure in st.session_state.pop("library-upload-failures", []):
         st.error(safe.markdown(failure), icon=":material/error:")
@@ -96,15 +95,17 @@ def _details(work: Workspace, document: Document, stored: bool, attached: Docume
         if stored and st.button("Delete"):
             words = f"This removes “{safe.shorten(document.name)}” from the library. Sessions that attached it keep it."
             confirm("Delete this document?", words, "Delete", partial(work.store.delete_document, document.name))
-    st.session_state["library-tags"] = list(document.tags)
+    key = f"library-tags-{hash((document.name, document.tags))}"
     st.multiselect(
         "Tags",
         document.tags,
-        key="library-tags",
+        document.tags,
+        key=key,
+        select_all=False,
         accept_new_options=True,
         placeholder="Type a tag and press Enter",
         on_change=_tagged,
-        args=[work, document],
+        args=[work, document, key],
     )
     text = document.text[:_SHOWN_CHARACTERS] + "…" * (len(document.text) > _SHOWN_CHARACTERS)
     view.show(view.render("library/document.html", text=text), key="library-document-text")
@@ -123,8 +124,8 @@ def _detach(work: Workspace, document: Document) -> None:
 
 
 @shell.callback
-def _tagged(work: Workspace, document: Document) -> None:
-    tags = tuple(dict.fromkeys(filter(None, map(str.strip, st.session_state["library-tags"]))))
+def _tagged(work: Workspace, document: Document, key: str) -> None:
+    tags = tuple(dict.fromkeys(filter(None, map(str.strip, st.session_state[key]))))
     work.store.save_document(replace(document, tags=tags))
     if attached := _attached(work).get(document.name):
         _attach(work, replace(attached, tags=tags))

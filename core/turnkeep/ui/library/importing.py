@@ -68,7 +68,7 @@ def _source() -> _Opened | None:
     ways = ["Upload", "Paste", "Path"]
     way = st.segmented_control("From", ways, default="Upload", required=True, label_visibility="collapsed")
     if way == "Upload":
-        file = st.file_uploader("Log file", label_visibility="collapsed")
+        file = st.file_uploader("Log file", key="import-file", label_visibility="collapsed")
         return _open(file.file_id, lambda: open_log(file.getvalue(), file.name)) if file else None
     if way == "Paste":
         example = "User: My name is Ada.\nAssistant: Hello, Ada."

@@ -1,14 +1,11 @@
 """The presets that the user saved or imported."""
 
-import tomllib
 from functools import partial
 from pathlib import PurePath
 
 import streamlit as st
 
-from turnkeep.errors import InputError
-from turnkeep.logs.source import to_text
-from turnkeep.settings import Settings, presets
+from turnkeep.settings import Settings, parse_toml, presets
 from turnkeep.ui import safe, shell, view
 from turnkeep.ui.library import listing
 from turnkeep.ui.library.confirming import confirm
@@ -24,13 +21,12 @@ def show(work: Workspace) -> None:
     with left, st.container(gap="xsmall"):
         key = f"library-preset-upload-{st.session_state.get('library-preset-uploads', 0)}"
         st.file_uploader(
-            "Import a preset",
+            "Import a file of settings",
             "toml",
             max_upload_size=1,
             key=key,
             on_change=_uploaded,
             args=[work, key],
-            label_visibility="collapsed",
         )
         rows = [
             Row(
@@ -70,10 +66,7 @@ def _uploaded(work: Workspace, key: str) -> None:
     """A file never replaces a preset of the same name."""
     st.session_state["library-preset-uploads"] = st.session_state.get("library-preset-uploads", 0) + 1
     file = st.session_state[key]
-    try:
-        settings = Settings().change(tomllib.loads(to_text(file.getvalue(), "It")))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file.name} cannot be used as a preset: {error}") from None
+    settings = Settings().change(parse_toml(file.getvalue(), file.name))
     taken = {*presets(), *work.store.presets()}
     stem = PurePath(file.name).stem.strip()
     name = next(name for name in (stem, *(f"{stem} {n}" for n in range(2, len(taken) + 3))) if name not in taken)

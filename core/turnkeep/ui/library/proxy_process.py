@@ -57,7 +57,7 @@ class ProxyProcess:
             self.stop()
             if _listens(port):
                 raise InputError(f"Port {port} is in use. Choose another.")
-            command = [sys.executable, "-m", "turnkeep.cli", "proxy", f"--upstream={upstream}", f"--port={port}"]
+            command = [sys.executable, "-m", "turnkeep", "proxy", f"--upstream={upstream}", f"--port={port}"]
             if settings:
                 config = Path(self._folder.name, "settings.toml")
                 config.write_text(settings.to_toml(), "utf-8")

@@ -6,7 +6,8 @@ from functools import partial
 import streamlit as st
 
 from turnkeep import samples
-from turnkeep.logs.recorded.regroup import recorded_turns
+from turnkeep.entries import Recorded
+from turnkeep.recording import SOURCES
 from turnkeep.session import Session
 from turnkeep.store import SessionInfo
 from turnkeep.ui import safe, shell, view
@@ -57,9 +58,8 @@ def _ago(time: datetime) -> str:
 
 
 def _details(work: Workspace, info: SessionInfo) -> None:
-    key = f"library-title-{info.id}"
-    st.session_state[key] = info.title
-    st.text_input("Title", key=key, placeholder="Untitled", on_change=_rename, args=[work, info.id, key])
+    key = f"library-title-{hash((info.id, info.title))}"
+    st.text_input("Title", info.title, key=key, placeholder="Untitled", on_change=_rename, args=[work, info.id, key])
     session = work.session if info.id == work.session.id else _looked_at(work, info.id, info.version)
     with st.container(horizontal=True, gap="xsmall"):
         if st.button("Open in Debugger", type="primary"):
@@ -68,15 +68,18 @@ def _details(work: Workspace, info: SessionInfo) -> None:
         st.download_button("Export", partial(work.store.export, info.id), name, "application/json", on_click="ignore")
         if st.button("Delete"):
             _ask_to_delete(work, [info.id], f"“{safe.shorten(info.title or 'Untitled')}”")
-    spoken = [message for message in session.messages[:20] if message.role != "system"]
-    view.show(view.render("library/excerpt.html", messages=spoken[:3]), key="library-excerpt")
-    if turns := recorded_turns(session.entries):
+    if (
+        any(isinstance(entry, Recorded) and entry.source != "turnkeep" for entry in session.entries)
+        or info.source in SOURCES
+    ):
         with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
             st.caption("Calls grouped wrongly?", width="content")
-            if st.button("Split", disabled=len(turns) < 2):
+            if st.button("Split", disabled=info.messages < 3):
                 regrouping.split_dialog(work, info.id)
             if st.button("Merge"):
-                regrouping.merge_dialog(work, info.id)
+                regrouping.merge_dialog(work, info.id, info.source)
+    spoken = [message for message in session.messages[:20] if message.role != "system"]
+    view.show(view.render("library/opening.html", messages=spoken[:12]), key="library-excerpt")
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)
@@ -88,7 +91,6 @@ def _looked_at(_work: Workspace, id: str, version: int) -> Session:
 @shell.callback
 def _rename(work: Workspace, id: str, key: str) -> None:
     work.store.rename(id, st.session_state[key])
-    st.toast("Renamed.")
 
 
 def _ask_to_delete(work: Workspace, ids: list[str], what: str) -> None:
