@@ -10,7 +10,7 @@ from turnkeep.analysis.health.use import Use
 
 _MOST_KNOWLEDGE = 0.6
 _OFF_TOPIC_TURNS = 3
-_ALIKE = 0.8
+_ALIKE = 0.7
 """The share of two chunks' terms that they have in common."""
 
 

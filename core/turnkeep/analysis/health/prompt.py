@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from turnkeep.analysis.cost import Break
 from turnkeep.analysis.health.finding import Finding, Remedy, counted, quoted, rounded_up
 from turnkeep.analysis.health.survey import Survey
 from turnkeep.analysis.health.texts import TEXTS
 from turnkeep.analysis.tracing.phrase import sentences
 from turnkeep.entries import Setup
+from turnkeep.messages import Json, content_text
 from turnkeep.trace import Section
 
 MOST_RULES = 5
@@ -37,29 +39,29 @@ def over_quota(survey: Survey) -> Iterator[Finding]:
 
 
 def many_rules(survey: Survey) -> Iterator[Finding]:
-    for system in survey.system_prompts[-1:]:
-        rules = [sentence for sentence in sentences(system) if _RULE.search(sentence)]
-        if len(rules) > MOST_RULES:
-            detail = f"It has {len(rules)} rules, and the first past {MOST_RULES} is {quoted(rules[MOST_RULES])}"
-            remedy = Remedy(setup=Setup(system=_without(system, rules[MOST_RULES:])), about="the first five rules")
-            yield Finding.of("many_rules", (trace.turn for trace in survey.traces), detail, remedy)
+    rules = [sentence for sentence in sentences(survey.system_prompt) if _RULE.search(sentence)]
+    if extra := rules[MOST_RULES:]:
+        detail = f"It has {len(rules)} rules, and the first past {MOST_RULES} is {quoted(extra[0])}"
+        remedy = Remedy(setup=Setup(system=_without(survey.system_prompt, extra)), about="the first five rules")
+        yield Finding.of("many_rules", (trace.turn for trace in survey.traces), detail, remedy)
 
 
 def changing_prefix(survey: Survey) -> Iterator[Finding]:
-    early = ("retrieved text", "knowledge") if survey.settings.reference_first and survey.replayed else ()
     for broken in survey.cost.breaks:
         if len(broken.turns) < _BREAKS:
             continue
         cost = f"on {counted(len(broken.turns), 'turn')}, and {broken.billed_again:,} tokens were billed again"
-        if broken.cause in early:
+        if broken.cause in ("retrieved text", "knowledge") and _before_history(broken, survey):
             detail = f"The {broken.cause} comes before the history. It changed {cost}."
             yield Finding.of("reference_in_prefix", broken.turns, detail, Remedy({"reference_first": False}))
         elif broken.cause == "tools":
             remedy = Remedy(setup=Setup(tools=tuple(survey.tools)), about="one list of tools")
             yield Finding.of("changing_prefix", broken.turns, f"The tool definitions changed {cost}.", remedy)
-        elif broken.cause == "system prompt" and (changing := _changing(survey.system_prompts)):
-            detail = f"The system prompt changed {cost}. What changes is {quoted(changing[-1])}"
-            remedy = Remedy(setup=Setup(system=_without(survey.system_prompts[-1], changing)), about="a fixed prompt")
+        elif broken.cause == "system prompt":
+            *earlier, last = (_system_text(survey.run.turn(turn).request) for turn in broken.turns[-_BREAKS:])
+            changing = [part for part in sentences(last) if not all(part in version for version in earlier)]
+            detail = f"The system prompt changed {cost}." + "".join(f" It changes in {quoted(c)}" for c in changing[:1])
+            remedy = Remedy(setup=Setup(system=_without(survey.system_prompt or last, changing)), about="a fixed prompt")
             yield Finding.of("changing_prefix", broken.turns, detail, remedy)
 
 
@@ -72,10 +74,16 @@ def idle_tools(survey: Survey) -> Iterator[Finding]:
         yield Finding.of("idle_tools", turns, f"{detail}: {names}.", Remedy(setup=setup, about="only the called tools"))
 
 
-def _changing(versions: list[str]) -> list[str]:
-    """The sentences of the last version that some other version lacks."""
-    distinct = set(versions)
-    return [part for last in versions[-1:] for part in sentences(last) if not all(part in other for other in distinct)]
+def _before_history(broken: Break, survey: Survey) -> bool:
+    """In another application's requests, the sign is that most of the history was billed again."""
+    traces = [survey.traces[turn - 1] for turn in broken.turns]
+    if not traces[-1].inferred:
+        return survey.settings.reference_first
+    return 2 * broken.billed_again > sum(trace.budget.used["recent"] for trace in traces) > 0
+
+
+def _system_text(request: Json) -> str:
+    return "\n\n".join(content_text(each) for each in request["messages"] if each["role"] in ("system", "developer"))
 
 
 def _without(text: str, parts: list[str]) -> str:

@@ -1,6 +1,5 @@
 """Recall rate: of the rules and key values stated so far, the share that reach the request when asked for."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
@@ -17,8 +16,7 @@ from turnkeep.trace import Turn
 _T = TypeVar("_T")
 
 MOST_PROBES = 30
-_PIECE = re.compile(r"[\u4e00-\u9fff]{2,4}|[^\W\d_\u4e00-\u9fff]{4,}")
-_ASKED_PIECES = 2
+
 
 
 class Probe(NamedTuple):
@@ -69,14 +67,10 @@ def _sample(items: Sequence[_T]) -> list[_T]:
 
 
 def _question(fact: Fact) -> str:
-    """A fact with no subject is asked for by its longest words."""
-    words = fact.text
-    for value in fact.values:
-        words = words.replace(value, " ")
-    pieces = list(dict.fromkeys(_PIECE.findall(words)))
-    longest = sorted(pieces, key=len)[-_ASKED_PIECES:]
-    subject = fact.subject or " ".join(piece for piece in pieces if piece in longest)
-    return question_for(replace(fact, subject=subject)) or "What did we say?"
+    """A rule has no value to leave out of its question, so the second half of its words stands for one."""
+    middle = len(fact.text) // 2
+    hidden = fact.values or (fact.text[max(fact.text.find(" ", middle) + 1, middle) :],)
+    return question_for(replace(fact, values=hidden)) or "What did we say?"
 
 
 def _without(question: str, turn: Turn) -> Turn:

@@ -98,15 +98,15 @@ class Survey:
         }
 
     @cached_property
-    def system_prompts(self) -> list[str]:
-        """Each version of the application's own system prompt, without the engine's instructions."""
-        versions = [""]
-        for step in self.transcript.steps:
+    def system_prompt(self) -> str:
+        """The application's own, as it stands at the end, without the engine's instructions."""
+        text = ""
+        for step in self.transcript.steps[:]:
             if isinstance(step, Setup) and step.system is not None:
-                versions.append(step.system)
-            elif isinstance(step, int) and (said := self.transcript.messages[step]).role == "system":
-                versions.append(versions[-1] if said.text in versions[-1] else f"{versions[-1]}\n\n{said.text}".strip())
-        return [version for version in versions if version]
+                text = step.system
+            elif isinstance(step, int) and step < len(self.messages) and self.messages[step].role == "system":
+                text += "" if (said := self.messages[step].text) in text else f"\n\n{said}"
+        return text.strip()
 
     @cached_property
     def tools(self) -> list[Json]:

@@ -11,8 +11,8 @@ from turnkeep.engine.search.words import fold, query_terms
 from turnkeep.messages import Message
 from turnkeep.trace import Hit, Section, Trace
 
-_SHARED_TERMS = 3
-"""A reply uses a passage when they share so many terms, or half of a short passage's, or a long number."""
+_SHARED_TERMS = 2
+"""A reply uses a passage when they share so many terms, or one where it has only two, or a long number."""
 _VALUE = re.compile(r"\d{3}")
 _READ_CHARS = 4000
 _NEXT_PASSAGE = re.compile(r"\n\s*\n|\n(?=\s*(?:\[\d+\]|[-*•]\s|\d+[.)]\s))")
@@ -55,7 +55,7 @@ def _judge(
     for trace, _ in loop:
         for section, hit in _passages(trace):
             shared = (own := terms(hit.text)) & fresh
-            overlaps = len(shared) >= min(_SHARED_TERMS, max(1, len(own) / 2)) or any(map(_VALUE.search, shared))
+            overlaps = len(shared) >= min(_SHARED_TERMS, max(1, len(own) - 1)) or any(map(_VALUE.search, shared))
             used = overlaps or (section == "knowledge" and hit.source in cited)
             yield Use(trace.turn, section, hit, own, not own.isdisjoint(asked), used)
 

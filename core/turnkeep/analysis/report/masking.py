@@ -105,14 +105,14 @@ class Mask:
 
 
 def _spans(text: str) -> Iterator[_Span]:
-    """Where two patterns overlap, the match that starts first wins, and of those the longest."""
+    """Where two patterns overlap, the first wins, then a key (`password@host` is no address), then the longest."""
     if not _WORTH_SEARCHING.search(text):
         return
     matches = ((match, kind) for kind, pattern in _patterns() for match in pattern.finditer(text))
     spans = [_Span(*match.span(match.lastgroup or 0), kind) for match, kind in matches]
     done = 0
-    for span in sorted(spans, key=lambda span: (span.start, -span.stop)):
-        if span.stop > done:
+    for span in sorted(spans, key=lambda span: (span.start, span.kind != "key", -span.stop)):
+        if span.stop > done and (span.start >= done or span.kind != "email"):
             yield span._replace(start=max(span.start, done))
             done = span.stop
 

@@ -51,7 +51,7 @@ def _forgetting(run: Replay, story: Story, turn: int) -> Step:
     if turn == story.turn:
         reply = "".join(f" The reply: {_quote(each.text)}" for each in messages[trace.message + 1 :][:1])
         caption = f"{_quote(messages[trace.message].text)}{reply}"
-        return step._replace(headline=f"Now it is needed, and {fact} is not in the request", caption=caption)
+        return step._replace(headline=f"Now it is needed, and {fact} is {'still' if story.in_prompt else 'not'} in the request", caption=caption)
     if turn == story.left_at:
         return step._replace(
             headline=f"{fact} leaves the window", caption=f"{size} Nothing tells the model or the user."
