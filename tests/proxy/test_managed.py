@@ -106,6 +106,19 @@ def test_a_named_session_remembers_for_a_client_that_sends_only_its_last_message
     assert "14C" not in json.dumps(rig.sent_for([user("Which seat?")], session="bob"))
 
 
+def test_a_named_session_sends_the_newest_system_prompt_whole_and_every_new_message(rig):
+    rig.sent_for([user("Hello")], session="system")
+    for system in ("Be brief.", "Be brief. The balance is $40."):
+        messages = [
+            {"role": "system", "content": system},
+            user(f"Attached: {len(system)}"),
+            user(f"Read {len(system)}"),
+        ]
+        sent = rig.sent_for(messages, session="system")
+        assert sent[0]["content"].startswith(system)
+        assert f"Attached: {len(system)}" in json.dumps(sent)
+
+
 def test_an_edited_message_is_gone_from_a_named_session(rig):
     start = [user("Plan a trip."), assistant("Where to?")]
     rig.sent_for(start[:1], "Where to?", session="edit")

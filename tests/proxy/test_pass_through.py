@@ -57,7 +57,7 @@ def rig(tmp_path_factory):
         yield Rig(upstream, proxy.url, path, http)
 
 
-ODD_REQUEST = b'{ "x_new" : [1.50,1e3],\n"messages":[{"content":"caf\\u00e9 \xe4\xbd\xa0\xe5\xa5\xbd \\ud83d","role":"user"}] }\r\n'
+ODD_REQUEST = '{ "x_new" : [1.50,1e3],\n"messages":[{"content":"caf\\u00e9 你好 \\ud83d","role":"user"}] }\r\n'.encode()
 ODD_REPLY = b' {"choices":[{"finish_reason":"stop", "message":{"content":"\\u597d","x":1.0}}],"extra":{}}\n'
 ODD_STREAM = [
     b": ping\r\n\r\n",

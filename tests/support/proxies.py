@@ -27,7 +27,7 @@ class Proxy(NamedTuple):
 @contextlib.contextmanager
 def running_proxy(upstream, store, *options, env=None):
     port = free_port()
-    command = [sys.executable, "-m", "turnkeep.cli", "proxy", "--upstream", upstream, "--port", str(port)]
+    command = [sys.executable, "-m", "turnkeep", "proxy", "--upstream", upstream, "--port", str(port)]
     with listening([*command, "--store", str(store), *options], port, env=os.environ | (env or {})) as process:
         httpx2.get(f"http://127.0.0.1:{port}/", timeout=300, trust_env=False)  # The port opens before the store does.
         yield Proxy(f"http://127.0.0.1:{port}/v1", process)
@@ -58,7 +58,7 @@ def transcripts(store_url):
 
 
 def kill_rounds(store_url, rounds, seed=0, *, manage=False):
-    """Kill a busy proxy at a random moment, so many times. Returns how many calls clients saw end, and the lost ones."""
+    """Kill a busy proxy at a random moment, so many times. Returns the count of calls seen to end, and those lost."""
     draw, acknowledged = random.Random(seed), []
     options = ["--manage", "--embedder", "none"] if manage else []
     with ScriptedServer() as upstream, ThreadPoolExecutor(4) as pool:

@@ -2,6 +2,7 @@
 
 import ast
 import decimal
+import math
 import operator
 import unicodedata
 from collections.abc import Callable
@@ -41,7 +42,7 @@ def calculate(expression: str) -> str:
 
 def _value(node: ast.AST) -> Decimal:
     match node:
-        case ast.Constant(int() | float() as number):
+        case ast.Constant(int() | float() as number) if number != math.inf:
             return +Decimal(str(number))
         case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
             return _OPERATORS[type(sign)](_value(left), _value(right))

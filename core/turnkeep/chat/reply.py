@@ -99,9 +99,8 @@ class Reply(Worker):
                 session.fail("Stopped before the model had written anything.")
                 return
             calls = tuple(call if call.id else replace(call, id=tools.new_call_id()) for call in reply.calls)
-            session.record(replace(reply, calls=calls), turn)
+            self.text = session.record(replace(reply, calls=calls), turn).text
             if fault := review.bad_citation(reply, turn):
-                session.append(Command("drift"))
                 self.notes.append(fault)
             if not calls:
                 return

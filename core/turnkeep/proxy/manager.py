@@ -57,9 +57,7 @@ class Manager:
     def begin(self, call: Call) -> Managed:
         writer = self._writer(call)
         if call.name:
-            session = self._recorder.receive(call)
-            session.configure(self._settings, documents=self._recorder.documents or None)
-            return _Named(session, call, writer)
+            return _Named(self._recorder.receive(call), call, writer)
         engine = self._engine_for(call.request)
         managed = _Unnamed(engine, self._settings, call, self._recorder, writer)
         with self._lock:

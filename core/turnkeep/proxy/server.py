@@ -26,7 +26,7 @@ from turnkeep.recording import Recorder
 from turnkeep.session.session import Location
 from turnkeep.settings import Settings
 
-DEFAULT_PORT = 8700
+DEFAULT_PORT = 8787
 _SHORTEST_TOKEN = 16
 _KEEP_ALIVE_SECONDS = 75
 """Longer than clients keep an idle connection, so that the proxy never closes one as they reuse it."""

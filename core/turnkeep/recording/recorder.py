@@ -11,7 +11,7 @@ from typing import TypeVar
 from turnkeep.entries import Conversation, Document, Entry, Failure, Recorded, Setup
 from turnkeep.errors import ConflictError, InputError, TurnkeepError
 from turnkeep.logs.align import Alignment, History, fingerprint
-from turnkeep.logs.openai_chat import read_messages
+from turnkeep.logs.openai_chat import read_messages, read_tools
 from turnkeep.messages import Json, Message
 from turnkeep.recording.call import Call
 from turnkeep.recording.marks import Lead, Marks, name_mark
@@ -73,13 +73,24 @@ class Recorder:
         return until_written(lambda: self._write_unnamed(sent, marks, reply, entries))
 
     def receive(self, call: Call) -> Session:
-        """Store the new messages of a call that names its session, for the engine to answer."""
-        sent = read_messages(call.request["messages"])
+        """Store the new messages of a call that names its session, for the engine to answer.
+
+        The engine will send only what is stored, so nothing is taken for the application's own additions here.
+        """
+        carried = read_messages(call.request["messages"])
+        sent = [message for message in carried if message.role != "system"]
+        system = "\n\n".join(message.text for message in carried if message.role == "system") or None
+        tools = read_tools(call.request.get("tools"))
 
         def entries(history: History) -> list[Entry]:
-            return _timed(history.entries_for(call.request, self._source, sent)[:-1], call.time)
+            aligned = history.align(sent)
+            new = [sent[at] for at in aligned.new] if aligned.resumes else sent
+            asked_again = sent[-1:] if not new and aligned.resumes < len(history.messages) else []
+            return [*([] if history.messages else [Setup(system, tools)]), *_timed(new or asked_again, call.time)]
 
-        return until_written(lambda: self._write_named(call.name, sent, entries, fork=True))
+        session = until_written(lambda: self._write_named(call.name, sent, entries, fork=True))
+        session.configure(self.settings, system=system, tools=tools, documents=self.documents or None)
+        return session
 
     def _write_named(
         self, name: str, sent: list[Message], entries: Callable[[History], list[Entry]], *, fork: bool
