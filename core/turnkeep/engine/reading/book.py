@@ -21,6 +21,8 @@ class Book:
         """By the message that ended them."""
         self.origins: dict[str, str] = {}
         """For a fact that says again what another said, the id of the first."""
+        self.remarks: dict[int, str] = {}
+        """The speaker of each short message that asks nothing and is more than an acknowledgement."""
         self._undo: list[Callable[[], object]] = []
 
     def open(self, message: Message, time: datetime) -> None:

@@ -21,6 +21,7 @@ _COURTESY, _MODE, _ACKNOWLEDGEMENT, _ASSENT, _PROPOSAL, _PLEASANTRY, _AWAITING =
     for name in ("courtesy", "mode", "acknowledgement", "assent", "proposal", "pleasantry", "awaiting")
 )
 _THANKS, _MOVING_ON, _FOLLOWING_UP = (Cue("turns", name) for name in ("thanks", "moving_on", "following_up"))
+_COMMITMENT = Cue("turns", "commitment")
 _MARKS = re.compile(r"[\s,.!?，。！？、~～…/]+")
 _WORD = re.compile(r"\w")
 _SHORT = 80
@@ -56,6 +57,10 @@ def awaited(reply: Sequence[Sentence]) -> Sentence | None:
 
 def proposes(sentence: Sentence) -> bool:
     return bool(_PROPOSAL.search(sentence.folded))
+
+
+def commits(sentence: Sentence) -> bool:
+    return bool(_COMMITMENT.search(sentence.folded))
 
 
 def closes_task(message: Sequence[Sentence], reply: Sequence[Sentence], task: frozenset[str]) -> str:

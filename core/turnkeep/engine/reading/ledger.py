@@ -12,7 +12,7 @@ from turnkeep.engine.reading.sentences import Sentence, both_ends, split
 from turnkeep.engine.reading.statements import LIKE, STANDING
 from turnkeep.engine.reading.values import pattern
 from turnkeep.engine.reading.versions import Chain
-from turnkeep.engine.reading.words import phrase, terms, width
+from turnkeep.engine.reading.words import terms, width
 from turnkeep.entries import Command
 from turnkeep.facts import Ending, Fact, Grade
 from turnkeep.messages import Message
@@ -21,7 +21,6 @@ _BACK, _CORRECTING = Cue("turns", "back"), Cue("turns", "correcting")
 _REPEAT_SPAN = 40
 """In messages. Later than this, the same words are said afresh."""
 _ROUTINE_WIDTH = 160
-_TOPIC_WIDTH = 48
 _TASK_CHARACTERS = 1500
 _MOST_TASK_TERMS = 600
 
@@ -70,7 +69,8 @@ class Ledger:
         self._reader = Reader(self._book)
         self._thread = self._thread_before = _Thread()
         self._seen: dict[tuple[str, str], int] = {}
-        self._replies: dict[int, int] = {}
+        self._rules: dict[int, list[Fact]] = {}
+        """For a message that does little but give or accept rules, those rules."""
 
     def add(self, message: Message, time: datetime) -> None:
         self._book.open(message, time)
@@ -132,8 +132,8 @@ class Ledger:
 
     def withdrawn(self, message: int, upto: int) -> bool:
         """The message gives a rule that no longer stands, or is the short reply that accepted it."""
-        facts = self._book.stated[self._replies.get(message, message)]
-        rules = [fact for fact in facts if fact.priority == STANDING and fact.field == "constraints"]
+        if not (rules := self._rules.get(message)):
+            return False
         now = self._book.times[upto - 1]
         return any(self.ending(rule, upto) or (rule.expires and rule.expires <= now) for rule in rules)
 
@@ -152,6 +152,7 @@ class Ledger:
         thread, folded = self._thread, fold(text).strip()
         command = intents.command(folded)
         verdicts = [] if command else self._reader.user(sentences, thread.last)
+        self._note_rules(text)
         own = " ".join(sentence.own for sentence in sentences)
         back, corrects = _BACK.search(own), _CORRECTING.search(own)
         if corrects:
@@ -176,11 +177,10 @@ class Ledger:
     def _read_reply(self, message: Message, text: str, sentences: list[Sentence]) -> Reading:
         thread, book = self._thread, self._book
         concludes = thread.results and not message.calls
-        subject = phrase(thread.asked, _TOPIC_WIDTH) if concludes else None
+        subject = thread.asked if concludes else None
         echoes = thread.last.by_user and width(text) <= _ROUTINE_WIDTH and not concludes
-        if echoes and any(fact.priority == STANDING for fact in book.stated[thread.last.id]):
-            book.put(self._replies, book.id, thread.last.id)
-            return Reading("C", "accepts what the user asked for")
+        if echoes and thread.last.id in self._rules:
+            book.put(self._rules, book.id, self._rules[thread.last.id])
         verdicts = self._reader.assistant(sentences, thread.last, concludes=subject)
         if message.calls or thread.task is not None:
             self._extend_task(" ".join([thread.asked, text, *(call.arguments[:200] for call in message.calls)]))
@@ -191,7 +191,22 @@ class Ledger:
             routine = "a routine reply" if self.readings[thread.last.id].cue == "a bare acknowledgement" else ""
         grade, cue = ("C", "a tool call") if message.calls and not verdicts else _decide(verdicts, routine)
         topics = [topic for topic, on in (("code", pattern("code").search(text)), ("conclusions", concludes)) if on]
-        return Reading(grade, cue, bool(routine), frozenset(topics), gist="" if routine else _gist(sentences))
+        return Reading(
+            grade,
+            cue,
+            bool(routine),
+            frozenset(topics),
+            gist="" if routine or book.id in self._rules else _gist(sentences),
+        )
+
+    def _note_rules(self, text: str) -> None:
+        facts = self._book.stated[-1]
+        rules = [
+            f for f in facts if f.priority == STANDING and f.field == "constraints" and f.sources == (self._book.id,)
+        ]
+        other_values = any(f.values and not any(f.text in rule.text for rule in rules) for f in facts)
+        if rules and not other_values and width(text) - sum(width(rule.text) for rule in rules) <= _ROUTINE_WIDTH:
+            self._book.put(self._rules, self._book.id, rules)
 
     def _routine(self, message: Message, folded: str, verdicts: list[Verdict]) -> str:
         """Why the message adds nothing; empty if it does."""

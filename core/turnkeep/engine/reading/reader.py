@@ -1,5 +1,6 @@
 """Reading one user's or assistant's message into the book."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -7,15 +8,18 @@ from turnkeep.engine.reading import intents, statements, values
 from turnkeep.engine.reading.book import Book
 from turnkeep.engine.reading.cues import Cue, fold
 from turnkeep.engine.reading.pending import Pending, defers
+from turnkeep.engine.reading.revocation import remainder
 from turnkeep.engine.reading.sentences import Sentence, clauses, is_request
 from turnkeep.engine.reading.standing import Standing
-from turnkeep.engine.reading.statements import FIRM, KINDS, PLAIN, Statement
+from turnkeep.engine.reading.statements import FIRM, KINDS, LIKE, PLAIN, Statement
 from turnkeep.engine.reading.versions import Context, Versions
 from turnkeep.engine.reading.words import naming, phrase, terms, width
 from turnkeep.facts import Grade
 
 _HEDGE, _SUPPOSED, _AGREEMENT, _TODO = (Cue("statements", name) for name in ("hedge", "supposed", "agreement", "todo"))
 _MISTAKE, _CHANGE = Cue("values", "mistake"), Cue("values", "change")
+_ANOTHER = Cue("values", "another")
+_ENDS_IN_NUMBER = re.compile(r"\d\W{0,2}$")
 _SHORT_REPLY = 400
 _SUBJECT_WIDTH = 48
 _CONCLUSION_WIDTH = 240
@@ -42,12 +46,12 @@ class Reader:
         """Write down what a user's message states and ends, and return the class that each finding gives it."""
         verdicts = self._answer(sentences, before)
         revoking = {sentence: cue for sentence in sentences if (cue := self._standing.revoke(sentence))}
-        verdicts += [("A", f'takes back a rule ("{cue}")') for cue in revoking.values()]
-        for statement in statements.read(sentences):
-            if statement.sentence not in revoking or _also_orders(statement):
-                self._state(statement)
-                kind = KINDS[statement.kind]
-                verdicts.append((kind.grade, f'{kind.about} ("{statement.cue}")' if statement.cue else kind.about))
+        verdicts += [("B", f'takes back a rule ("{cue}")') for cue in revoking.values()]
+        stating = [rest for s in sentences if (rest := remainder(s) if s in revoking else s)]
+        for statement in statements.read(stating):
+            self._state(statement)
+            kind = KINDS[statement.kind]
+            verdicts.append((kind.grade, f'{kind.about} ("{statement.cue}")' if statement.cue else kind.about))
         return verdicts + self._common([s for s in sentences if s not in revoking], before, minor=True)
 
     def assistant(self, sentences: Sequence[Sentence], before: Spoken, *, concludes: str | None) -> list[Verdict]:
@@ -65,10 +69,12 @@ class Reader:
                 verdicts.append(("B", f'a to-do ("{cue[0]}")'))
         verdicts += self._common(sentences, before, minor=short)
         if concludes is not None:
-            for sentence in _conclusion(sentences):
-                book.state(book.draft("current_status", sentence.text, subject=concludes, priority=FIRM))
+            for position, sentence in enumerate(_conclusion(sentences)):
+                first = not position
+                subject = _subject(concludes) if first and len(naming(terms(sentence.folded))) < 3 else ""
+                priority = FIRM if first or any(map(str.isdigit, sentence.text)) else LIKE
+                book.state(book.draft("current_status", sentence.text, subject=subject, priority=priority))
                 verdicts.append(("B", "a conclusion drawn from tool results"))
-                concludes = ""
         return verdicts
 
     def _state(self, statement: Statement) -> None:
@@ -76,7 +82,7 @@ class Reader:
         if kind.persistent or kind.field == "constraints":
             self._standing.add(statement)
             return
-        doubtful = kind.field == "open_questions" or bool(_HEDGE.search(statement.sentence.folded))
+        doubtful = statement.kind in ("undecided", "circumstance") or bool(_HEDGE.search(statement.sentence.folded))
         fact = book.draft(
             kind.field, statement.text, priority=kind.priority, confirmed=not doubtful, requires_confirmation=doubtful
         )
@@ -91,10 +97,10 @@ class Reader:
             return []
         if not (asked := intents.awaited(before.sentences)):
             return []
-        if not intents.proposes(asked):
-            return [("B", "answers the assistant's question")]
         book = self._book
         proposed = [f for f in book.stated[before.id] if f.field == "key_data" and f.id not in book.endings]
+        if not intents.proposes(asked) or not (proposed or intents.commits(asked)):
+            return [("B", "answers the assistant's question")]
         for fact in proposed:
             self.versions.confirm(fact)
         if not proposed:
@@ -109,6 +115,9 @@ class Reader:
         answering = before.by_user != book.by_user
         question = next((s for s in reversed(before.sentences) if s.asks), None) if answering else None
         prompt = question or (before.sentences[-1] if answering and before.by_user and before.sentences else None)
+        prompt = None if prompt and intents.acknowledges(prompt.folded) else prompt
+        if minor and not all(sentence.asks or intents.is_courtesy(sentence) for sentence in sentences):
+            book.put(book.remarks, book.id, book.speaker)
         revises: Literal["", "change", "mistake"] = ""
         for sentence in sentences:
             if minor:
@@ -117,15 +126,21 @@ class Reader:
                 continue
             said = sentence.own if book.by_user else sentence.folded
             revises = "mistake" if _MISTAKE.search(said) else revises if minor else ""
-            found = values.find(sentence, minor=minor, numbers=bool(revises), asked=prompt.folded if prompt else "")
-            if found:
+            numbers = bool(revises) or bool(minor and _ENDS_IN_NUMBER.search(said) and _CHANGE.search(said))
+            found = values.find(sentence, minor=minor, numbers=numbers, asked=prompt.folded if prompt else "")
+            if minor and not sentence.asks and self.versions.qualify(sentence, found):
+                verdicts.append(("B", "qualifies an earlier value"))
+            elif found:
                 how = revises or ("change" if _CHANGE.search(said) else "")
+                how = "" if how == "change" and _ANOTHER.search(said) else how
                 verdicts += self._values(sentence, found, Context(how), prompt, before.id)
                 revises = ""
-            elif not revises and len(said) < 60 and _CHANGE.match(said):
+            elif (
+                not revises
+                and len(said) < 60
+                and (_CHANGE.match(said) or (_CHANGE.search(said) and len(terms(said)) < 3))
+            ):
                 revises = "change"
-            if minor and not sentence.asks and not any(value.kind == "amount" for value in found):
-                verdicts += [("B", "qualifies an earlier value")] if self.versions.qualify(sentence) else []
         if question and minor and not verdicts and any(defers(sentence.folded) for sentence in sentences[:2]):
             details = {"speaker": before.speaker, "sources": (before.id, book.id), "priority": PLAIN}
             self._pending.add(book.draft("open_questions", question.text, requires_confirmation=True, **details))
@@ -139,19 +154,45 @@ class Reader:
         quoted = self._book.by_user and not sentence.own.strip()
         asks = sentence.asks and not (self._book.by_user and is_request(sentence))
         doubtful = bool(asks or quoted or _HEDGE.search(folded) or _SUPPOSED.search(folded))
+        if all(values.is_slight(value, sentence) for value in found) and not self._introduces(sentence, found):
+            return []
         for mention in values.mentions(sentence, found):
             subject, question = "", None
-            if sentence.listed and sentence.heading:
-                subject = "" if sentence.heading.endswith((":", "：")) else _subject(sentence.heading)
-            elif not naming(mention.terms):
-                subject = "" if context.revises else _subject(sentence.text[: sentence.text.find(mention.text)])
-                subject = subject or (_subject(prompt.text) if prompt else "")
+            if sentence.listed:
+                subject = ", ".join(
+                    filter(None, (phrase(h.replace("*", ""), _SUBJECT_WIDTH) for h in sentence.headings))
+                )
+            elif prompt and self._needs_subject(mention, context, prompt):
+                subject = _subject(prompt.text)
             if prompt and (subject or naming(mention.terms) & terms(prompt.folded)):
                 question = asked_in
-            fact = self.versions.add(mention, Context(context.revises, doubtful, subject, question, sentence.listed))
+            answers = bool(prompt) and not self._book.by_user
+            fact = self.versions.add(
+                mention, Context(context.revises, doubtful, subject, question, sentence.listed, answers)
+            )
             what = "corrects an earlier value" if fact.supersedes else "states a key value"
             verdicts.append(("B", f'{what} ("{fact.values[0]}")'))
         return verdicts
+
+    def _needs_subject(self, mention: values.Mention, context: Context, prompt: Sentence) -> bool:
+        """Whether only the message that it answers says what a value is, as with "about 35 km"."""
+        named = naming(mention.terms)
+        if context.revises:
+            return not named and (prompt.asks or mention.values[0].kind != "amount")
+        return not (mention.lead or named) or (
+            len(named) == 1 and prompt.asks and not self._book.by_user and not mention.lead
+        )
+
+    def _introduces(self, sentence: Sentence, found: list[values.Value]) -> bool:
+        """A user states a name, and memory does not hold the sentence anyway."""
+        book = self._book
+        held = any(fact.persistent and fact.text == sentence.text for fact in book.stated[-1])
+        named = [value for value in found if value.kind == "name"]
+        return (
+            bool(named)
+            and not (held or sentence.asks)
+            and (book.by_user or any(values.is_titled(v, sentence) for v in named))
+        )
 
 
 def _subject(text: str) -> str:
@@ -159,12 +200,6 @@ def _subject(text: str) -> str:
     spans = [text[start:end] for start, end in clauses(text)]
     best = max(reversed(spans), key=lambda span: min(3, len(naming(terms(fold(span))))), default="")
     return phrase(best, _SUBJECT_WIDTH).replace("*", "") if naming(terms(fold(best))) else ""
-
-
-def _also_orders(statement: Statement) -> bool:
-    """Whether a revoking sentence gives a new rule too, as in "forget French, from now on answer in German"."""
-    spans = clauses(statement.text)
-    return False if len(spans) < 2 else statement.kind == "name"
 
 
 def _conclusion(sentences: Sequence[Sentence]) -> list[Sentence]:

@@ -10,6 +10,7 @@ from turnkeep.engine.reading.words import listed, width
 READ_AT_EACH_END = 8000
 """Characters. The middle of a longer message is left to the search."""
 _LONGEST_SENTENCE = 600
+_LONGEST_TITLE = 40
 _LONG_MESSAGE = 1500
 _OWN_AT_EACH_END = 400
 
@@ -19,7 +20,8 @@ _QUESTION, _REQUEST, _PASTED, _ANNOUNCEMENT, _REPORTED, _REQUIREMENTS, _STANDING
 )
 _CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _QUOTED = re.compile(
-    r'""".*?(?:"""|\Z)|<([A-Za-z_][\w-]{0,30})[^<>\n]{0,200}>.*?(?:</\1>|\Z)|^[ \t]{0,8}>[^\n]*|^-{3,}[^\n]*\n.*?(?:^-{3,}|\Z)'
+    r'""".*?(?:"""|\Z)|<([A-Za-z_][\w-]{0,30})[^<>\n]{0,200}>.*?(?:</\1>|\Z)'
+    r"|^[ \t]{0,8}>[^\n]*|^-{3,}[^\n]*\n.*?(?:^-{3,}|\Z)"
     r'|"[^"]{1,4000}"|“[^“”]*”?|「[^「」]*」|『[^『』]*』|«[^«»]*»|`[^`\n]+`'
     r"|(?<![^\s(:：,，])['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){2,400}['’](?!\w)",
     re.DOTALL | re.MULTILINE,
@@ -30,6 +32,7 @@ _END = re.compile(r"""[.!?]+["”’')*]*(?=\s|$|[\u3400-\u9fff])|[。！？]+[�
 _BULLET = re.compile(
     r"\s*(?:(?:[-*•·+]|#{1,6})\s+|[(（]?\d{1,2}(?:[)）、]\s*|\.(?!\d)\s*)|[一二三四五六七八九十]{1,2}、)"
 )
+_VISIBLE = re.compile(r"\S")
 _LINE = re.compile(r"[^\n]+")
 _CLAUSE_BREAK = re.compile(r"[，；;]\s*|,(?!\d{3}|\s\d{4}\b)\s*|\s[-–—]\s|—+")
 
@@ -42,8 +45,8 @@ class Sentence(NamedTuple):
     asks: bool
     listed: bool = False
     """It is in an item of a list."""
-    heading: str = ""
-    """The line that its list stands under."""
+    headings: tuple[str, ...] = ()
+    """The items or titles that its own item stands under."""
 
 
 def split(text: str, *, user: bool) -> list[Sentence]:
@@ -59,12 +62,12 @@ def split(text: str, *, user: bool) -> list[Sentence]:
         depth = len(line[0]) - len(line[0].lstrip()) + 1 if bullet else 0
         while above and above[-1][0] >= depth:
             above.pop()
-        heading = above[-1][1] if above else ""
+        headings = tuple([title for level, title in above[-2:] if level or width(title) <= _LONGEST_TITLE])
         for start, end in _spans(text, line.start() + (bullet.end() if bullet else 0), line.end()):
             part, mine = folded[start:end], own[start:end]
             if mine and (reported := _REPORTED.search(mine)):
                 mine = mine[: reported.end()].ljust(len(mine))
-            found.append(Sentence(text[start:end], part, mine, _asks(part), bool(bullet), heading))
+            found.append(Sentence(text[start:end], part, mine, _asks(part), bool(bullet), headings))
         if found:
             above.append((depth, found[-1].text))
     return found
@@ -126,10 +129,10 @@ def _own_words(folded: str) -> str:
     for mark in _COLON.finditer(own):
         before = own[max(start, mark.start() - 160) : mark.start()]
         start = mark.end()
-        if _announces(before, colon=mark[0] != "\n"):
-            # Where the pasted text is set off by quotation marks, the user's words go on after it.
-            if (rest := folded[start:].lstrip()) and own[len(own) - len(rest)] != " ":
-                return own[:start].ljust(len(own))
+        # Where the pasted text is set off by quotation marks, the user's words go on after it.
+        first = _VISIBLE.search(folded, start, start + 200)
+        if first and own[first.start()] != " " and _announces(before, colon=mark[0] != "\n"):
+            return own[:start].ljust(len(own))
     if width(own) > _LONG_MESSAGE and not _REQUIREMENTS.search(own[:200]):
         head = own[:_OWN_AT_EACH_END].partition("\n")[0]
         tail = own.rstrip().rpartition("\n")[2]

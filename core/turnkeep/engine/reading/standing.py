@@ -1,44 +1,25 @@
 """The life of a user's rules, constraints, preferences and identity: stated, repeated, replaced and revoked."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from turnkeep.engine.reading import revocation
 from turnkeep.engine.reading.book import Book
 from turnkeep.engine.reading.cues import Cue, fold, table
+from turnkeep.engine.reading.revocation import Said
 from turnkeep.engine.reading.sentences import Sentence, is_request
 from turnkeep.engine.reading.statements import KINDS, Statement
-from turnkeep.engine.reading.words import listed, terms
 from turnkeep.facts import Ending, Fact
 
-_ASPECTS = [Cue("rules", name) for name in ("language", "length", "layout", "tone", "units")]
-_LIFTING, _PERMISSION, _STOPPING, _REVERTING, _THAT_RULE, _EVERY_RULE, _JUST_SAID = (
-    Cue("rules", name)
-    for name in ("lifting", "permission", "stopping", "reverting", "that_rule", "every_rule", "just_said")
+_JUST_SAID, _CHANGED, _CONDITIONAL, _LASTING = (
+    Cue("rules", name) for name in ("just_said", "changed", "conditional", "lasting")
 )
-_NEGATIVE, _CHANGED, _CONDITIONAL, _LASTING = (
-    Cue("rules", name) for name in ("negative", "changed", "conditional", "lasting")
-)
-_STANDING, _DIRECTIVE, _PERSONAL = (Cue("statements", name) for name in ("standing", "directive", "personal"))
-_PART_BREAK = re.compile(r",? (?:and|but) |[,;] |[，；]|并且|而且")
+_DIRECTIVE, _KIN = Cue("statements", "directive"), Cue("statements", "kin")
 _ONE_AT_A_TIME = ("name", "home", "work")
 _COMPARED = 60
 """How many of the latest statements of each sort a new sentence is compared with."""
-
-
-class Said(NamedTuple):
-    """What a text is about."""
-
-    terms: frozenset[str]
-    aspects: frozenset[str]
-    negative: bool
-
-    @classmethod
-    def of(cls, folded: str) -> "Said":
-        aspects = frozenset([cue.name for cue in _ASPECTS if cue.search(folded)])
-        return cls(terms(_STANDING.remove(folded)) - listed("instructions"), aspects, bool(_NEGATIVE.search(folded)))
 
 
 class Held(NamedTuple):
@@ -62,9 +43,9 @@ class Standing:
         if cue := _JUST_SAID.match(own):
             targets = [held for held in self._live() if held.fact.sources[-1] >= self._book.id - 2][-1:]
             said = None
-        elif cue := _LIFTING.search(own) or _STOPPING.search(own) or _PERMISSION.search(own) or _REVERTING.search(own):
+        elif cue := revocation.cue(own):
             said = Said.of(sentence.folded)
-            targets = self._named(own, said) or self._pointed_at(own, said)
+            targets = self._named(sentence, said) or self._pointed_at(own)
         else:
             return ""
         for held in targets:
@@ -100,43 +81,33 @@ class Standing:
         recent = (*self._others[-_COMPARED:], *self._rules[-_COMPARED:])
         return [held for held in recent if held.fact.id not in book.endings and held.fact.speaker == book.speaker]
 
-    def _named(self, own: str, said: Said) -> list[Held]:
+    def _named(self, sentence: Sentence, said: Said) -> list[Held]:
         """The statements that a revoking sentence is about, and that it goes against."""
-        lifting, stopping, permission = _LIFTING.search(own), _STOPPING.search(own), _PERMISSION.search(own)
-        reverting, changed = _REVERTING.search(own), _CHANGED.search(own)
-        scored = []
-        for held in self._live():
-            if held.fact.sources[-1] == self._book.id or held.kind in _ONE_AT_A_TIME:
-                continue
-            shared, aspects = said.terms & held.said.terms, said.aspects & held.said.aspects
-            if not shared and not (aspects and held.kind == "rule"):
-                continue
-            opposed = (permission and not stopping) if held.said.negative else stopping
-            if held.kind == "rule":
-                other_way = (reverting or permission) and aspects and not shared and not held.said.negative
-                about = len(shared) * 3 >= len(said.terms) or len(shared) * 2 > len(held.said.terms)
-                about = about or bool(aspects and (len(said.terms) <= 5 or _THAT_RULE.search(own)))
-                hit = about and (lifting or opposed or other_way)
-            else:
-                turned = changed and said.negative != held.said.negative and _PERSONAL.search(own)
-                about = len(shared) * 2 >= min(len(said.terms), len(held.said.terms) + 1)
-                hit = about and (lifting or turned or (opposed and changed))
-            if hit:
-                scored.append((len(shared) + len(aspects), held))
+        scored = [
+            (len(said.terms & held.said.terms) + len(aspects), held)
+            for held in self._live()
+            if held.fact.sources[-1] < self._book.id and held.kind not in _ONE_AT_A_TIME
+            if (aspects := said.aspects & held.said.aspects) or said.terms & held.said.terms
+            if (
+                revocation.ends_rule(sentence, held.said)
+                if held.kind == "rule"
+                else revocation.ends_circumstance(sentence, held.said, held.fact.text)
+            )
+        ]
         best = max((score for score, _ in scored), default=0)
         return [held for score, held in scored if score == best or said.aspects & held.said.aspects]
 
-    def _pointed_at(self, own: str, said: Said) -> list[Held]:
+    def _pointed_at(self, own: str) -> list[Held]:
         """The rules meant by "that rule" or "all my rules"."""
         rules = [held for held in self._live() if held.kind == "rule" and held.fact.sources[-1] < self._book.id]
-        if not rules or not (_LIFTING.search(own) or _STOPPING.search(own)):
-            return []
-        if _EVERY_RULE.search(own):
-            return rules
-        if not _THAT_RULE.search(own) or said.aspects:
-            return []
-        rest = terms(_STOPPING.remove(_LIFTING.remove(_THAT_RULE.remove(own)))) - listed("instructions")
-        return ([held for held in rules if held.said.aspects] or rules)[-1:] if len(rest) <= 2 else []
+        which = revocation.points_at(own) if rules else ""
+        return (
+            ([held for held in rules if held.said.aspects] or rules)[-1:]
+            if which == "latest"
+            else rules
+            if which
+            else []
+        )
 
     def _replaced(self, kind: str, folded: str, said: Said) -> list[Held]:
         if kind in _ONE_AT_A_TIME:
@@ -170,7 +141,9 @@ def _conflict(held: Held, kind: str, folded: str, said: Said) -> bool:
         return bool(said.terms & old.terms) if said.negative != old.negative else not said.negative
     if said.terms and said.terms == old.terms:
         return said.negative != old.negative
-    if (kind == "rule") != (held.kind == "rule"):
+    if (kind == "rule") != (held.kind == "rule") or bool(_KIN.search(folded)) != bool(
+        _KIN.search(fold(held.fact.text))
+    ):
         return False
     numbers = frozenset(term for term in said.terms ^ old.terms if term[0].isdigit())
     if len(numbers) >= 2 and said.terms - numbers == old.terms - numbers != frozenset():
@@ -182,7 +155,7 @@ def _conflict(held: Held, kind: str, folded: str, said: Said) -> bool:
 
 def _untouched(text: str, said: Said) -> Sequence[str]:
     """The parts of a rule that are orders of their own, and about something else."""
-    parts = [(part, Said.of(fold(part))) for part in _PART_BREAK.split(text)]
+    parts = [(part, Said.of(fold(part))) for part in revocation.PART_BREAK.split(text)]
     orders = [(part, its) for part, its in parts if (its.terms or its.aspects) and _DIRECTIVE.search(fold(part))]
     kept = [part for part, its in orders if not (its.terms & said.terms or its.aspects & said.aspects)]
     return kept if len(kept) < len(orders) else ()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from turnkeep.engine.reading.cues import Cue
+from turnkeep.engine.reading.cues import Cue, fold
 from turnkeep.engine.reading.sentences import Sentence, clauses, is_request
 from turnkeep.engine.reading.words import terms, width
 from turnkeep.facts import Grade, SummaryField
@@ -37,6 +37,7 @@ KINDS = {
     "decision": Kind("a decision", "facts", "B", FIRM),
     "todo": Kind("a to-do", "todos", "B", PLAIN),
     "goal": Kind("a goal", "goal", "B", PLAIN),
+    "circumstance": Kind("what may be a constraint", "facts", "B", FIRM),
     "fact": Kind("a fact about the user", "facts", "B", LIKE),
 }
 _CUES = {
@@ -44,11 +45,12 @@ _CUES = {
     for name in (
         *KINDS.keys() - {"listed"},
         *("standing", "directive", "manner", "introduction", "aside", "restriction", "requirements"),
-        *("supposed", "personal"),
+        *("supposed", "mine", "credo", "wish"),
     )
 }
+_META = Cue("rules", "meta")
 _IN_ORDER = ("name", "limit", "preference", "memo", "home", "work", "agreement", "undecided", "requirement")
-_LESSER = ("decision", "todo", "goal", "like", "fact")
+_LESSER = ("decision", "todo", "goal", "like", "circumstance", "fact")
 _LONGEST = 320
 _ITEM_BREAK = re.compile(r"[;；]\s*")
 _LIST_SIZE = 3
@@ -64,7 +66,7 @@ class Statement(NamedTuple):
 
 def read(sentences: Sequence[Sentence]) -> list[Statement]:
     found: list[Statement] = []
-    alone = sum(width(s.text) for s in sentences) < 120 and not any(s.asks and not is_request(s) for s in sentences)
+    alone = len(sentences) <= 3 and sum(width(s.text) for s in sentences) < 120 and not any(map(_is_task, sentences))
     opened = ""
     for sentence in sentences:
         if not (own := sentence.own.strip()):
@@ -76,14 +78,50 @@ def read(sentences: Sequence[Sentence]) -> list[Statement]:
             if opened:
                 continue
         kind, match = _kind(sentence, own, alone=alone, standing=opened == "standing")
+        if len(sentences) == 1 and kind in ("", "fact", "circumstance") and not sentence.asks and len(terms(own)) >= 4:
+            kind, match = ("preference", credo) if (credo := _CUES["credo"].match(own)) else (kind, match)
         if kind != "rule" and not sentence.asks and (opener or (opened and (sentence.listed or kind not in _LESSER))):
             found += _items(sentence, kind, len(lead) + 1 if opener else 0)
             opened = opened or "listed"
         elif match:
             found.append(Statement(kind, _around(sentence, match), match[0].strip(" ,"), sentence))
-    if sum(statement.kind == "requirement" for statement in found) >= _LIST_SIZE:
-        return [s._replace(kind="listed") if s.kind == "requirement" else s for s in found]
-    return found
+    return _as_list(found, sentences)
+
+
+def _as_list(found: list[Statement], sentences: Sequence[Sentence]) -> list[Statement]:
+    """Where several parts of a message are worded as requirements, it is a list of them, with or without bullets."""
+    firm = sum(statement.kind in ("requirement", "listed") for statement in found)
+    if not firm:
+        return found
+    lasting = {
+        statement.sentence for statement in found if KINDS[statement.kind].persistent or statement.kind == "listed"
+    }
+    items = [
+        item
+        for sentence in sentences
+        if sentence not in lasting and sentence.own.strip() and not sentence.asks
+        for item in _items(sentence, "listed", 0)
+    ]
+    required = {statement.text for statement in found if statement.kind == "requirement"}
+    wishes = [i for i in items if i.text in required or _CUES["wish"].search(fold(i.text))]
+    parts = sum(bool(_CUES["wish"].search(fold(i.text[a:b]))) for i in wishes for a, b in clauses(i.text))
+    if max(firm, parts) < _LIST_SIZE or len(wishes) * 2 < len(items):
+        return found
+    taken = {item.sentence for item in wishes}
+    listed = [item for item in items if item.sentence in taken or item.sentence.listed]
+    kept = [
+        statement
+        for statement in found
+        if statement.sentence not in taken and not (statement.sentence.listed and statement.sentence not in lasting)
+    ]
+    return kept + listed
+
+
+def _is_task(sentence: Sentence) -> bool:
+    if sentence.asks and not is_request(sentence):
+        return True
+    about_form = _CUES["manner"].search(sentence.own) or _META.search(sentence.own)
+    return not about_form and len(terms(sentence.folded)) >= 3
 
 
 def _kind(sentence: Sentence, own: str, *, alone: bool, standing: bool) -> tuple[str, re.Match[str] | None]:
@@ -103,18 +141,18 @@ def _kind(sentence: Sentence, own: str, *, alone: bool, standing: bool) -> tuple
 
 
 def _rule(own: str, *, alone: bool, standing: bool) -> re.Match[str] | None:
-    if (always := _CUES["standing"].search(own)) or standing:
-        if order := _CUES["directive"].search(own):
-            return always or order
+    always = _CUES["standing"].search(own)
+    if (always or standing) and (order := _CUES["directive"].search(own)):
+        return always or order
     return _CUES["rule"].search(own) or (_CUES["manner"].search(own) if alone else None)
 
 
 def _holds(kind: str, own: str, match: re.Match[str]) -> bool:
-    if KINDS[kind].persistent and _CUES["supposed"].search(own[: match.end()]):
+    if (KINDS[kind].persistent or kind == "circumstance") and _CUES["supposed"].search(own[: match.end()]):
         return False
-    if kind == "limit" and own.isascii():
-        return bool(_CUES["personal"].search(own)) or width(own) < 60
-    return kind not in ("memo", "fact") or len(terms(own)) >= 3
+    if kind == "limit":
+        return bool(_CUES["mine"].search(own))
+    return kind not in ("memo", "fact", "circumstance") or len(terms(own)) >= 2 + (kind == "fact")
 
 
 def _items(sentence: Sentence, kind: str, start: int) -> Iterator[Statement]:

@@ -1,6 +1,7 @@
 """Finding amounts, dates, ids, addresses and names, each with the few words that say what it is."""
 
 import functools
+import itertools
 import re
 from typing import NamedTuple
 
@@ -11,8 +12,14 @@ from turnkeep.engine.reading.words import located, naming, terms, width
 _BY_LABEL = [Cue("values", kind) for kind in ("phone", "amount", "id")]
 _QUALIFIER, _FORMER = Cue("values", "qualifier"), Cue("values", "former")
 _NEGATION = Cue("rules", "negative")
+_COUNTS = re.compile(
+    r"[-~]\d|[分个字米]| (?!(?:per|for|and|in|at|on|is|was|plus|not|but|now|this|as|a|to|with)\b)[a-z]+s\b"
+)
+_SCHEDULE = Cue("values", "schedule")
+_WEEKDAY = re.compile(r"[a-z]+day|(?:周|星期|礼拜).")
 _AND = re.compile(r" (?:and|but|while|or) |、|和")
 _NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
+_SCALED = re.compile(r"\d[\d,]*(?:\.\d+)?(?: ?[km万千亿])?")
 _NOT_COMPARED = re.compile(r"[\s,()#-]|\.0+(?!\d)|(?<=\d)(?:st|nd|rd|th)")
 _WORDS_BEFORE, _WORDS_AFTER, _WHOLE_WIDTH = 4, 2, 48
 
@@ -28,9 +35,8 @@ class Value(NamedTuple):
     @property
     def key(self) -> str:
         """The same for two spellings of one value."""
-        if self.kind in ("amount", "number") and (number := _NUMBER.search(self.text)):
-            scale = re.search("[k万千亿]|m(?!b)", self.text[number.end() :].lower())
-            return _NOT_COMPARED.sub("", number[0]) + (scale[0] if scale else "")
+        if self.kind in ("amount", "number") and (numbers := _SCALED.findall(self.text.lower())):
+            return "~".join(_NOT_COMPARED.sub("", number) for number in numbers)
         return _NOT_COMPARED.sub("", self.text.lower())
 
 
@@ -43,6 +49,8 @@ class Mention(NamedTuple):
     """Of its clauses, without the values."""
     before: str
     """The folded sentence up to its first current value."""
+    lead: frozenset[str]
+    """Terms of the clause before, where its own clauses name nothing."""
 
 
 @functools.cache
@@ -71,8 +79,10 @@ def find(sentence: Sentence, *, minor: bool, numbers: bool = False, asked: str =
                 former = bool(_FORMER.search(folded[max(0, start - 24) : start]))
                 found.append(Value(kind, text[start:end], start, end, former))
     if minor:
-        names = pattern("chinese_name" if chinese else "name").finditer(text)
-        found += [Value("name", m[0], *m.span()) for m in names if _is_free(found, *m.span())]
+        for name in ("chinese_name",) if chinese else ("name", "capitalised") if text[1:] != folded[1:] else ():
+            found += [
+                Value("name", m[0], *m.span()) for m in pattern(name).finditer(text) if _is_free(found, *m.span())
+            ]
     return sorted(found, key=lambda value: value.start)
 
 
@@ -91,7 +101,24 @@ def mentions(sentence: Sentence, values: list[Value]) -> list[Mention]:
                 continue
         if inside:
             groups.append((start, end, inside))
-    return [_mention(sentence, *group) for group in groups]
+    ends = [0, *(end for _, end, _ in groups)]
+    leads = [
+        max((a for a, _ in spans if free <= a < start), default=start)
+        for free, (start, _, _) in zip(ends, groups, strict=False)
+    ]
+    return [_mention(sentence, lead, *group) for lead, group in zip(leads, groups, strict=True)]
+
+
+def is_slight(value: Value, sentence: Sentence) -> bool:
+    """A name, or a weekday that is no appointment. Neither makes a sentence key data by itself."""
+    if value.kind == "date" and _WEEKDAY.fullmatch(value.text.lower()):
+        return sentence.asks or not _SCHEDULE.search(sentence.folded)
+    return value.kind == "name"
+
+
+def is_titled(name: Value, sentence: Sentence) -> bool:
+    """More than capital letters says that it is a name."""
+    return not name.text.isascii() or bool(pattern("name").match(sentence.text, name.start))
 
 
 def magnitude(value: Value) -> float | None:
@@ -109,7 +136,9 @@ def _kind(match: re.Match[str], written: str, asked: str) -> str:
     if kind not in ("number", "id", "phone") or written[0] in "+(":
         return kind
     label = folded[max(0, start - (8 if HAN.search(folded) else 24)) : start]
-    if kind == "number" and len(written) < 3:
+    if kind == "number" and _COUNTS.match(folded, match.end()):
+        return ""
+    if kind == "number" and len(written.partition(".")[0]) < 3:
         return kind
     named = next((cue.name for text in (label, asked) for cue in _BY_LABEL if cue.search(text)), kind)
     if named == "phone" and len(written) < 7:
@@ -124,7 +153,7 @@ def _is_free(found: list[Value], start: int, end: int) -> bool:
 def _parts(text: str, values: list[Value]) -> list[tuple[int, int]]:
     """Clauses, never cut inside a value, and cut also at an "and" between two values of a kind."""
     plain = _blanked(text, 0, len(text), values, "x")
-    for left, right in zip(values, values[1:], strict=False):
+    for left, right in itertools.pairwise(values):
         if left.kind == right.kind and (joint := _AND.search(plain, left.end, right.start)):
             plain = plain[: joint.start()] + ";".ljust(len(joint[0])) + plain[joint.end() :]
     return clauses(plain)
@@ -138,17 +167,27 @@ def _blanked(text: str, start: int, end: int, values: list[Value], blank: str = 
     return "".join(pieces) + text[start:end]
 
 
-def _mention(sentence: Sentence, start: int, end: int, values: list[Value]) -> Mention:
+def _mention(sentence: Sentence, lead: int, start: int, end: int, values: list[Value]) -> Mention:
+    """`lead` is where the clause before begins, if no other mention has it."""
     text, folded = sentence.text, sentence.folded
-    words = [(t, start + a, start + b) for t, a, b in located(_blanked(folded, start, end, values))]
-    found = frozenset([term for term, _, _ in words]) | {v.key for v in values if v.kind == "name"}
-    first = next((value for value in values if not value.former), values[0])
+    words = [(t, lead + a, lead + b) for t, a, b in located(_blanked(folded, lead, end, values))]
+    own = frozenset([term for term, at, _ in words if at >= start]) | {v.key for v in values if v.kind == "name"}
+    leading = frozenset() if naming(own) else naming(frozenset([term for term, at, _ in words if at < start]))
+    start = lead if leading else start
     if width(text[start:end]) > _WHOLE_WIDTH:
-        before = [word for word in words if word[2] <= values[0].start]
+        before = [word for word in words if start <= word[1] and word[2] <= values[0].start]
         after = [word for word in words if word[1] >= values[-1].end]
         reach = _WORDS_AFTER if naming(frozenset(term for term, _, _ in before)) else _WORDS_BEFORE
-        if len(before) > _WORDS_BEFORE and not _NEGATION.search(folded[start : before[-_WORDS_BEFORE][1]]):
-            start = before[-_WORDS_BEFORE][1]
-        if len(after) > reach and not _QUALIFIER.search(folded[values[-1].end : end]):
-            end = after[reach - 1][2]
-    return Mention(text[start:end].strip(" *_"), tuple(values), found, folded[: first.start].replace("*", ""))
+        if len(before) > _WORDS_BEFORE + 1 and not _NEGATION.search(folded[start : before[-_WORDS_BEFORE][1]]):
+            start = _whole_word(text, before[-_WORDS_BEFORE][1], -1)
+        if len(after) > reach + 1 and not _QUALIFIER.search(folded[values[-1].end : end]):
+            end = _whole_word(text, after[reach - 1][2] - 1, 1) + 1
+    first = next((value for value in values if not value.former), values[0])
+    return Mention(text[start:end].strip(" *_"), tuple(values), own, folded[: first.start].replace("*", ""), leading)
+
+
+def _whole_word(text: str, at: int, step: int) -> int:
+    """Move a cut outwards, so that it does not fall inside "thirty-five"."""
+    while 0 <= at + step < len(text) and text[at + step].isascii() and text[at + step] not in " ,;":
+        at += step
+    return at

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from turnkeep.engine.reading.book import Book
 from turnkeep.engine.reading.cues import Cue, fold
 from turnkeep.engine.reading.sentences import Sentence
-from turnkeep.engine.reading.statements import FIRM, PLAIN
+from turnkeep.engine.reading.statements import FIRM, PLAIN, STANDING
 from turnkeep.engine.reading.values import Mention, Value, magnitude
 from turnkeep.engine.reading.words import naming, phrase, terms
 from turnkeep.facts import Ending, Fact
@@ -19,6 +19,7 @@ from turnkeep.facts import Ending, Fact
 _UNNAMED, _COPULA, _QUALIFIER, _THAT_VALUE, _MISTAKE, _CHANGE = (
     Cue("values", name) for name in ("unnamed", "copula", "qualifier", "that_value", "mistake", "change")
 )
+_PASSING, _PRONOUN = Cue("values", "passing"), Cue("values", "pronoun")
 _MINE = re.compile(r"\b(?:my|our)\b|我们?的")
 _UNIQUE = ("id", "phone", "email", "address")
 _NEAR, _FAR = 8, 40
@@ -47,6 +48,8 @@ class Context(NamedTuple):
     """The heading above it, or what the question that it answers was about."""
     question: int | None = None
     listed: bool = False
+    looked_up: bool = False
+    """The assistant gives it in reply. "The hotel's number is" may then be about any hotel."""
 
 
 class Record(NamedTuple):
@@ -65,7 +68,11 @@ class Thing:
     marks: frozenset[str]
     """The ids, names and owner that tell it from others of its kind."""
     label: str
+    defined: bool
+    """It was stated as "X is V", which a later "X is W" contradicts."""
     records: list[Record] = field(default_factory=list)
+    remarks: list[tuple[int, int]] = field(default_factory=list)
+    """Messages that bear on it, each with the later message that showed so."""
 
     @property
     def latest(self) -> Record:
@@ -82,9 +89,8 @@ class Versions:
 
     def add(self, mention: Mention, context: Context) -> Fact:
         book = self._book
-        named = naming(mention.terms)
-        subject = context.subject if context.listed or not named else ""
-        about = mention.terms | terms(fold(subject))
+        subject = context.subject
+        about = mention.terms | terms(fold(subject)) | (frozenset() if context.revises else mention.lead)
         values = [value for value in mention.values if value.kind != "name"]
         current = [value for value in values if not value.former] if context.revises else values
         current = current or values
@@ -96,6 +102,7 @@ class Versions:
             subject = changed[0].label
         known = [thing.latest.fact for _, thing, how in links if thing and how == "repeats"]
         repeats = known[0] if known and len(known) == len(mention.values) else None
+        remembered = book.by_user and any(old.persistent for old in stale)
         vital = stale or (book.by_user and any(value.kind in _UNIQUE for value in values))
         fact = book.draft(
             "key_data",
@@ -105,7 +112,8 @@ class Versions:
             supersedes=tuple(dict.fromkeys(old.id for old in stale)),
             confirmed=book.by_user and not context.doubtful and not known,
             requires_confirmation=context.doubtful or bool(disputed),
-            priority=FIRM if vital else PLAIN,
+            priority=max([FIRM if vital else PLAIN, *(old.priority for old in stale)]),
+            persistent=remembered,
         )
         book.state(fact, repeats)
         for old in stale:
@@ -113,26 +121,35 @@ class Versions:
         for value, thing, how in links:
             if thing in disputed:
                 book.put(self._disputed, fact.id, thing)
+            if thing and how != "repeats" and value.kind in ("amount", "number", "percent"):
+                self._keep_remarks(thing)
             sets = not thing or (how != "bears" and thing not in disputed)
             thing = thing or self._new(value, mention, about, subject, context)
             self._record(thing, Record(book.id, fact, value, sets))
         return fact
 
-    def qualify(self, sentence: Sentence) -> Fact | None:
+    def qualify(self, sentence: Sentence, values: list[Value]) -> Fact | None:
         """Attach a sentence such as "that price excludes VAT" to the value that it is about."""
         book, folded = self._book, sentence.folded
         recent = [t for kind in ("amount", "percent", "date") for t in self._index.get((kind, ""), [])[-_COMPARED:]]
-        recent = [thing for thing in recent if book.id - thing.records[-1].message <= _FAR]
-        if not recent or not _QUALIFIER.search(folded):
+        recent = [thing for thing in recent if book.id - thing.latest.message <= _FAR]
+        if not recent or not (cue := _QUALIFIER.search(folded) or (None if values else _THAT_VALUE.match(folded))):
             return None
-        said, pointing = terms(folded), _THAT_VALUE.search(folded)
-        named = [thing for thing in recent if naming(thing.terms) and _covers(said, naming(thing.terms))]
-        near = [thing for thing in recent if book.id - thing.records[-1].message <= (_NEAR if pointing else 2)]
-        near = [thing for thing in near if thing.kind != "date"] or (near if pointing else [])
-        if not (pointing or named or len(said) <= 5) or not (choices := named or near):
+        amount = next((value for value in values if value.kind == "amount"), None)
+        opening = folded[: amount.start] if amount else folded
+        if _MISTAKE.search(opening) or (amount and cue.start() > amount.start):
             return None
-        thing = max(reversed(choices), key=lambda thing: thing.records[-1].message)
-        fact = book.draft("key_data", sentence.text, subject="" if named else thing.label, priority=FIRM)
+        said, explicit, pronoun = terms(folded), _THAT_VALUE.search(opening), _PRONOUN.search(opening)
+        reach = _NEAR * 2 if explicit else _NEAR // 2 if pronoun else 2 if len(said) <= 5 and not amount else -1
+        named = [
+            t for t in recent if t.kind != "date" and not amount and naming(t.terms) and _covers(said, naming(t.terms))
+        ]
+        near = [thing for thing in recent if book.id - thing.latest.message <= reach]
+        if not (choices := named or [thing for thing in near if thing.kind != "date"] or (near if explicit else [])):
+            return None
+        thing = max(reversed(choices), key=lambda thing: (thing.latest.message, thing.kind == "amount"))
+        texts = tuple(value.text for value in values if value.kind != "name")
+        fact = book.draft("key_data", sentence.text, values=texts, subject="" if named else thing.label, priority=FIRM)
         self._record(thing, Record(book.id, book.state(fact), None, False))
         return fact
 
@@ -164,6 +181,7 @@ class Versions:
             changes = [record for record in records if record.fact.supersedes or not record.current]
             if changes:
                 related.update(record.fact.sources[0] for record in (records[0], *changes[-_LONGEST_CHAIN:]))
+                related.update(id for id, shown in thing.remarks[-_LONGEST_CHAIN:] if shown < upto)
             successors = [record for record in changes if record.current]
             for record in records:
                 ending = self._book.endings.get(record.fact.id) if record.message == message else None
@@ -177,19 +195,35 @@ class Versions:
         """The thing that a value belongs to, and whether it "repeats", "changes" or only "bears" on its value."""
         kind, marks, named = value.kind, self._marks(mention) - {value.key}, naming(about)
         for thing in reversed(self._index.get((kind, f"={value.key}"), [])[-_COMPARED:]):
-            near = self._book.id - thing.records[-1].message <= _NEAR
-            alike = kind in _UNIQUE or ((named & thing.terms or (near and not named)) and not _differ(marks, thing))
+            near = self._book.id - thing.latest.message <= _NEAR
+            alike = kind in _UNIQUE or (
+                (_same(named, naming(thing.terms)) or (near and not named)) and not _differ(marks, thing)
+            )
             if alike and thing.latest.value and thing.latest.value.key == value.key:
                 return thing, "repeats"
         if context.doubtful or sum(other.kind == kind for other in current) > 1:
             return None, ""
+        if context.revises == "change" and kind == "id" and (len(current) > 1 or not mention.before.strip()):
+            return None, ""
         if context.revises:
-            return self._revised(value, mention, about, context)
-        own = naming(mention.terms) or _MINE.search(mention.before)
-        if own and kind != "id" and not context.listed and _COPULA.search(mention.before[-24:]):
+            revised, how = self._revised(value, mention, about, context)
+            old = revised.latest.value.key if revised and revised.latest.value else value.key
+            if ("~" in old) != ("~" in value.key):
+                return None, ""  # A range is what someone looks for, and a figure is what they found.
+            return revised, "repeats" if revised and old == value.key else how
+        if kind != "id" and _defines(mention, context) and (marks or not context.looked_up):
             for thing in self._candidates(kind, about):
-                if naming(thing.terms) == named and thing.marks == marks and (named or thing.terms == about):
+                if (
+                    thing.defined
+                    and thing.marks == marks
+                    and (naming(thing.terms) == named if kind in _UNIQUE and named else thing.terms == about)
+                ):
                     return thing, "changes"
+        elif not (named or context.looked_up or context.listed) and kind == "amount":
+            for thing in self._index.get((kind, ""), [])[-1:]:
+                last = thing.latest
+                if 0 < self._book.id - last.message <= _NEAR and last.fact.speaker == self._book.speaker:
+                    return (thing, "bears") if _comparable(value, thing) else (None, "")
         return None, ""
 
     def _revised(
@@ -202,8 +236,8 @@ class Versions:
                 if thing.kind in kinds and thing.latest.value and thing.latest.value.key == former.key:
                     return thing, "changes"
         unnamed = _UNNAMED.search(mention.before[-60:])
-        own = frozenset() if unnamed else naming(terms(_CHANGE.remove(_MISTAKE.remove(" ".join(mention.terms)))))
-        named = (own and naming(mention.terms)) or naming(terms(fold(context.subject)))
+        own = frozenset() if unnamed else _own_name(mention, context)
+        named = own or naming(terms(fold(context.subject)))
         others = [t for kind in kinds for t in self._candidates(kind, about | marks) if not _differ(marks, t)]
         if alike := [t for t in others if marks & t.marks or (named and _same(named, naming(t.terms)))]:
             return max(alike, key=lambda t: (len(about & t.terms), t.latest.message)), "changes"
@@ -220,6 +254,14 @@ class Versions:
             return thing, "changes"
         return (thing, "bears") if context.revises == "mistake" and value.kind not in _UNIQUE else (None, "")
 
+    def _keep_remarks(self, thing: Thing) -> None:
+        """What a speaker adds between giving a price and correcting it qualifies it, in whatever words."""
+        book, last = self._book, thing.latest
+        if book.id - last.message <= _NEAR and all(record.value for record in thing.records[-_LONGEST_CHAIN:]):
+            for id in range(last.message + 1, book.id):
+                if book.remarks.get(id) == last.fact.speaker:
+                    book.push(thing.remarks, (id, book.id))
+
     def _candidates(self, kind: str, about: frozenset[str]) -> list[Thing]:
         """Things of earlier messages that share a term, newest first."""
         found = {thing: None for term in sorted(about) for thing in self._index.get((kind, term), [])[-_COMPARED:]}
@@ -234,7 +276,13 @@ class Versions:
         before, _, after = mention.text.partition(value.text)
         label = subject or phrase(before, _SUBJECT_WIDTH) or phrase(after, _SUBJECT_WIDTH)
         others = [other.text for other in mention.values if other.kind != value.kind and other.text not in label]
-        thing = Thing(value.kind, about, self._marks(mention) - {value.key}, " ".join([label, *others]).strip())
+        thing = Thing(
+            value.kind,
+            about,
+            self._marks(mention) - {value.key},
+            " ".join([label, *others]).strip(),
+            _defines(mention, context),
+        )
         for term in (*about, *thing.marks, ""):
             self._book.file(self._index, (thing.kind, term), thing)
         if context.question is not None:
@@ -253,14 +301,34 @@ class Versions:
         book.file(self._things, book.id, thing)
 
     def _live(self, thing: Thing) -> list[Fact]:
-        """The facts that give its present value."""
+        """The facts that give its present value, and the other statements that quote it."""
         found, key = [], thing.latest.value and thing.latest.value.key
         for record in reversed(thing.records):
             if record.current and record.value:
                 if record.value.key != key:
                     break
+                beside = self._book.stated[record.message]
+                found += [
+                    f for f in beside if f.field != "key_data" and f.priority < STANDING and record.value.text in f.text
+                ]
                 found.append(record.fact)
         return [fact for fact in reversed(found) if fact.id not in self._book.endings]
+
+
+def _defines(mention: Mention, context: Context) -> bool:
+    own = naming(mention.terms) or _MINE.search(mention.before)
+    return bool(
+        own and not context.listed and _COPULA.search(mention.before[-24:]) and not _PASSING.search(mention.before)
+    )
+
+
+def _own_name(mention: Mention, context: Context) -> frozenset[str]:
+    """What a correction calls its thing, apart from the words that make it a correction."""
+    lead = mention.lead if context.revises == "change" and mention.values[0].kind != "amount" else frozenset()
+    before = re.split("[:：] ?(?=.)", mention.before)[-1]
+    own = naming((mention.terms | lead) & terms(_CHANGE.remove(_MISTAKE.remove(before))))
+    after = naming(mention.terms & terms(_CHANGE.remove(_MISTAKE.remove(fold(mention.text))))) - terms(mention.before)
+    return own or (after if len(after) > 1 else frozenset())
 
 
 def _differ(marks: frozenset[str], thing: Thing) -> bool:

@@ -43,7 +43,7 @@ def render(items: Sequence[Fact], store: Store, moment: Moment) -> Digest:
     if not items:
         return Digest()
     lines = [tags.opening(store)]
-    for heading, members in _groups(items, store, moment):
+    for heading, members in _groups(_shown(items), store, moment):
         lines.append(tags.line(heading))
         rows: list[str] = []
         last = None
@@ -67,13 +67,15 @@ def fit(items: Sequence[Fact], store: Store, room: int, moment: Moment) -> tuple
     dated = _is_dated(items, moment)
     chosen: list[Fact] = []
     paid: set[object] = set()
-    for item in sorted(reversed(items), key=rank, reverse=True):
+    for item in sorted(items, key=rank)[::-1]:
         heading, row = _heading(item, store, dated, moment), (item.subject, item.sources)
         size = count(f"; {_body(item)}") if item.subject and row in paid else cost(item, store, moment)
         size += 0 if heading in paid else count(tags.line(heading))
+        if item.sources[:1] in paid and is_quoted(item, chosen):
+            size = 0
         if size <= left:
             chosen.append(item)
-            paid.update((heading, row))
+            paid.update((heading, row, item.sources[:1]))
             left -= size
         elif left < 6:
             break
@@ -94,6 +96,26 @@ def unlendable(summary: Digest, moment: Moment) -> int:
     """Tokens for the summary's listed requirements. No search finds them all, so they do not lend it their room."""
     binding = [item for item in summary.items if item.field == "constraints" and item.priority >= BINDING]
     return render(binding, "summary", moment).tokens
+
+
+def is_quoted(item: Fact, others: Iterable[Fact]) -> bool:
+    """Whether key data is part of a longer statement from its message, which then speaks for both."""
+    return item.field == "key_data" and any(
+        other.sources[:1] == item.sources[:1] and other.field != "key_data" and item.text in other.text
+        for other in others
+    )
+
+
+def _shown(items: Sequence[Fact]) -> list[Fact]:
+    statements: dict[tuple[int, ...], list[Fact]] = {}
+    for item in items:
+        if item.field != "key_data":
+            statements.setdefault(item.sources[:1], []).append(item)
+    return [
+        item
+        for item in items
+        if item.sources[:1] not in statements or not is_quoted(item, statements[item.sources[:1]])
+    ]
 
 
 def _groups(items: Sequence[Fact], store: Store, moment: Moment) -> Iterable[tuple[str, list[Fact]]]:
@@ -122,10 +144,8 @@ def _name(item: Fact) -> str:
 
 def _lead(item: Fact, store: Store) -> str:
     """Who spoke, where the words would not make sense without it, and what they were about."""
-    if store == "memory":
-        return "- "
     subject = " ".join(item.subject.split())
-    if item.field == "key_data" and item.speaker == "assistant":
+    if store == "memory" or (item.field == "key_data" and item.speaker == "assistant"):
         return f"- {subject}: " if subject else "- "
     if item.field == "constraints" and item.speaker == "user":
         return "- "

@@ -23,8 +23,8 @@ def fold(state: State, ids: Sequence[int], trigger: str, reason: str, moment: Mo
     musts = list({ledger.origin(fact): fact for fact in extractive.required(ids, state, moment)}.values())
     remembered = {ledger.origin(item) for item in state.memory.items}
     wanted = [fact for fact in musts if ledger.origin(fact) not in remembered]
+    wanted = [fact for fact in wanted if not blocks.is_quoted(fact, state.memory.items)]
     picked = [*wanted, *extractive.others(ids, wanted, source_tokens, state, moment)]
-    picked = _without_parts(picked, state)
     event = Compressed(trigger, reason, tuple(ids), source_tokens, state.summary.tokens, 0, len(musts))
     if moment.settings.summariser == "model":
         draft = written.summarise(ids, [fact for fact in picked if fact in wanted], state, moment)
@@ -34,32 +34,13 @@ def fold(state: State, ids: Sequence[int], trigger: str, reason: str, moment: Mo
         if not draft.failure:
             beside = blocks.fit([*revision.items.values(), *picked], "summary", revision.room, moment)[0]
             event = replace(event, author="model", restored=draft.missing, extractive=beside)
-            picked = _without_parts([*draft.items, *draft.missing], state)
+            picked = [*draft.items, *draft.missing]
     revision.add(sorted(picked, key=lambda fact: fact.sources[0]))
     warn_of_lost(_spill(revision.commit(), state, moment), state, moment)
     items = (*state.summary.items, *state.memory.items)
     held = {ledger.origin(item) for item in items}
     retained = sum(ledger.origin(fact) in held or written.holds(items, fact) for fact in musts)
     state.events.append(replace(event, tokens_after=state.summary.tokens, retained=retained))
-
-
-def _without_parts(facts: Sequence[Fact], state: State) -> list[Fact]:
-    """Leave out what a longer item of the same message already quotes, but let key values stand for themselves."""
-    by_message: dict[int, list[Fact]] = {}
-    for fact in (*state.memory.items, *facts):
-        if fact.sources:
-            by_message.setdefault(fact.sources[-1], []).append(fact)
-    kept = []
-    for fact in facts:
-        siblings = [other for other in by_message[fact.sources[-1]] if other is not fact]
-        if fact.field == "key_data":
-            repeated = any(other.field == "constraints" and fact.text in other.text for other in siblings)
-        else:
-            overlapping = (o for o in siblings if o.field == "key_data" and o.text in fact.text)
-            repeated = fact.field != "constraints" and sum(len(o.text) for o in overlapping) * 2 > len(fact.text)
-        if not repeated:
-            kept.append(fact)
-    return kept
 
 
 def _spill(cut: list[Fact], state: State, moment: Moment) -> list[Fact]:

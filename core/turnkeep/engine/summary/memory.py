@@ -20,7 +20,7 @@ _NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 def lift(state: State, ids: Sequence[int], moment: Moment, *, leaving: bool) -> None:
-    """Lift persistent statements into memory. Preferences wait until they leave, since each change breaks the prefix."""
+    """Lift persistent statements into memory. Preferences wait until they leave: each change breaks the prefix."""
     if facts := liftable(state, ids, moment, leaving=leaving):
         revision = Revision(state, "memory", moment)
         revision.retire()

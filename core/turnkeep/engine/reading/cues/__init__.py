@@ -1,6 +1,6 @@
 """The wordings that the reader looks for. They are data, in the TOML files beside this one.
 
-A cue is a table with a list of regular expressions for `en` and one for `zh`. They are tried on folded text (see `fold`),
+A cue is a table with a list of regular expressions for `en` and one for `zh`. They are tried on folded text,
 and English ones match whole words. `{name}` stands for an entry of parts.toml.
 """
 
