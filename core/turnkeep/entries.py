@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
-from turnkeep.messages import Json, Message
+from turnkeep.messages import Json, Message, mend
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +15,9 @@ class Document:
     name: str
     text: str
     tags: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        mend(self, "name", "text")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,9 @@ class Setup:
     documents: tuple[Document, ...] | None = None
     shared: tuple[str, ...] | None = None
     """The global scope: statements that are sent with memory, and that no session can change."""
+
+    def __post_init__(self) -> None:
+        mend(self, "system")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +76,9 @@ class Command:
     message: int | None = None
     priority: int = 0
     expires: datetime | None = None
+
+    def __post_init__(self) -> None:
+        mend(self, "text", "label")
 
 
 @dataclass(frozen=True, slots=True)

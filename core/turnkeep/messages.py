@@ -14,6 +14,13 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def mend(value: object, *names: str) -> None:
+    """Make these text fields of a new frozen dataclass well formed."""
+    for name in names:
+        if (text := getattr(value, name)) and not text.isascii():
+            object.__setattr__(value, name, well_formed(text))
+
+
 @dataclass(frozen=True, slots=True)
 class ToolCall:
     id: str
@@ -22,8 +29,7 @@ class ToolCall:
     """JSON text, as the model wrote it."""
 
     def __post_init__(self) -> None:
-        for name in ("id", "name", "arguments"):
-            object.__setattr__(self, name, well_formed(getattr(self, name)))
+        mend(self, "id", "name", "arguments")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +73,7 @@ class Message:
     latency_seconds: float | None = None
 
     def __post_init__(self) -> None:
-        for name in ("text", "name", "call_id", "reasoning"):
-            if value := getattr(self, name):
-                object.__setattr__(self, name, well_formed(value))
+        mend(self, "text", "name", "call_id", "reasoning")
 
     @property
     def speaker(self) -> str:

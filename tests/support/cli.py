@@ -6,7 +6,7 @@ import sys
 
 
 def turnkeep(*args, stdin=None, **options):
-    command = [sys.executable, "-m", "turnkeep.cli", *map(str, args)]
+    command = [sys.executable, "-m", "turnkeep", *map(str, args)]
     return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", timeout=300, **options)
 
 

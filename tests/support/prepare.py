@@ -4,13 +4,12 @@ import shutil
 import subprocess
 import sys
 
-from huggingface_hub import snapshot_download
-
 from tests.support.servers import SMALL_MODEL
+from turnkeep.models.files import model_folder
 from turnkeep.settings import Settings
 
 if __name__ == "__main__":
     for name in (Settings().embedder, SMALL_MODEL):
-        snapshot_download(name, allow_patterns=["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"])
+        model_folder(name, lambda _: None)
     if not (shutil.which("chromium") or shutil.which("chromium-browser")):
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)

@@ -32,8 +32,8 @@ def build(turn: int, state: State, moment: Moment, searcher: Searcher, opening: 
     draft = Draft(state, moment, state.frame.limit - slack)
     forced = modes.forced(state, settings)
     searching = settings.retrieval and not (forced and forced[0] in ("plain", "light"))
-    found = searcher.history(state.task, moment) if searching and state.task is not None else None
-    mode, reason = forced or ((opening.mode, "") if opening else modes.choose(found, draft.held()))
+    found = searcher.history(state.task, moment) if searching and state.task else None
+    mode, reason = forced or ((opening.mode, "") if opening else modes.choose(found, draft.held(), settings))
 
     preface.add(draft, plain=mode == "plain")
     if mode == "plain":

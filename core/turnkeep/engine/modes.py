@@ -16,10 +16,10 @@ def forced(state: State, settings: Settings) -> tuple[Mode, str] | None:
     return None
 
 
-def choose(found: Found | None, held: frozenset[int]) -> tuple[Mode, str]:
+def choose(found: Found | None, held: frozenset[int], settings: Settings) -> tuple[Mode, str]:
     """A `chat` turn whose search brings nothing ends as `light`."""
     if found is None:
-        return "chat", "Retrieval is off."
+        return ("light", "There is no history to search yet.") if settings.retrieval else ("chat", "Retrieval is off.")
     if reason := found.asks_back(held):
         return "recall", reason
     return "chat", "An ordinary turn: only strong hits are taken."
