@@ -1,4 +1,6 @@
 import io
+import os
+import random
 
 import pytest
 from pypdf import PdfWriter
@@ -44,6 +46,23 @@ def test_a_pdf_gives_its_text_even_when_only_editing_is_locked(password):
 def test_a_document_without_usable_text_says_why(name, data, cause):
     with pytest.raises(InputError, match=f"^{name}.*{cause}"):
         read_document(name, data)
+
+
+def test_any_damage_to_a_pdf_gives_text_or_a_message():
+    draw, whole = random.Random(0), pdf("Returns take 30 days.")
+    outcomes = set()
+    for _ in range(int(os.environ.get("FUZZ_ROUNDS", "150"))):
+        at = draw.randrange(len(whole))
+        data = (
+            whole[:at]
+            + draw.choice([b"", b"0", b"99", b"-1", b"[", b"/X", b"null", b"1 0 R"])
+            + whole[at + draw.randrange(6) :]
+        )
+        try:
+            outcomes.add(type(read_document("a.pdf", data)))
+        except InputError:
+            outcomes.add(InputError)
+    assert outcomes == {Document, InputError}
 
 
 def test_subfolders_are_tags_and_other_files_are_passed_over(tmp_path):

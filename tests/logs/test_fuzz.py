@@ -18,6 +18,7 @@ TEXTS = {
     name: log if isinstance(log, str) else json.dumps(log)
     for name, log in (logs.TRANSCRIPTS | logs.RECORDINGS | {"Claude Code": logs.CLAUDE_CODE}).items()
 }
+TEXTS["export"] = write_export(Export(logs.read(logs.RECORDINGS["Langfuse/trace"]).entries)).decode()
 TYPED = {"CSV": logs.TABLE, "Text": logs.TEXT}
 ODD = [
     None,

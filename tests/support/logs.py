@@ -113,6 +113,7 @@ FIELDS = {
     "Human": {"content": "Weather?"},
     "AI": {
         "content": "",
+        "response_metadata": {"message": {"role": "assistant"}},
         "tool_calls": [{"name": "weather", "args": {"city": "Oslo"}, "id": "c1", "type": "tool_call"}],
         "additional_kwargs": {"tool_calls": [CALL]},
     },
@@ -137,6 +138,8 @@ TRANSCRIPTS = {
     "OpenAI chat/lines": lines(*CHAT),
     "OpenAI chat/trajectory": [{"task_id": 0, "traj": CHAT}],
     "OpenAI chat/choices": {"messages": CHAT[:-1], **completion(CHAT[-1])},
+    "OpenAI chat/in data": {"ok": True, "data": {"messages": CHAT}},
+    "OpenAI chat/input and output": {"input": {"messages": CHAT[:-1]}, "output": "It rains."},
     "OpenAI chat/wrapped": {"result": {"chats": [{"messages": CHAT}]}},
     "OpenAI chat/printed": repr(CHAT),
     "OpenAI chat/fenced": f"```json\n// a note\n{json.dumps(CHAT)[:-1]},]\n```\n",

@@ -1,7 +1,6 @@
 """A list of messages in any vendor's shape, and the object around it: a request, a response or a dataset's record."""
 
 from collections import Counter
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -9,9 +8,8 @@ from turnkeep.errors import InputError
 from turnkeep.logs import anthropic, langchain, responses, sharegpt
 from turnkeep.logs.collector import merged
 from turnkeep.logs.content import read_content
-from turnkeep.logs.openai_chat import CONTENT_KEYS, ROLE_KEYS, TIME_KEYS, read_reply, read_tools, split_message
-from turnkeep.logs.times import day_comes_first, read_time
-from turnkeep.logs.usage import read_usage
+from turnkeep.logs.openai_chat import CONTENT_KEYS, ROLE_KEYS, TIME_KEYS, read_tools, split_message
+from turnkeep.logs.times import day_comes_first
 from turnkeep.logs.values import as_dict, as_list, decoded, dicts, first
 from turnkeep.logs.words import role_of
 from turnkeep.messages import Json, Message
@@ -34,14 +32,15 @@ def is_message(item: Any) -> bool:
 def items_of(body: Json) -> list[Any] | None:
     """The messages that an object holds, or None if it is not the kind that holds any."""
     for key in _LIST_KEYS:
-        items = as_list(decoded(body.get(key)))
+        held = decoded(body.get(key))
+        items = as_list(as_dict(held).get("messages", held))
         if len(items) == 1 and isinstance(items[0], list):  # LangChain's callbacks get a batch of one
             items = items[0]
         if any(map(is_message, items)) or (key == "messages" and items):
             return items
     if any(map(is_message, as_list(body.get("data")))):
         return responses.oldest_first(body["data"]) if body.get("object") == "list" else as_list(body["data"])
-    if isinstance(body.get("input"), str) and ("model" in body or "instructions" in body):
+    if isinstance(body.get("input"), str) and _is_responses_body(body):
         return [{"role": "user", "content": body["input"]}]
     return [] if is_response(body) and "role" not in body else None
 
@@ -59,7 +58,7 @@ def format_of(body: Json, items: list[Any]) -> str:
     if anthropic.matches(body, sample):
         return anthropic.NAME
     typed = any(item.get("type") == "message" for item in sample)
-    return responses.NAME if typed or "input" in body or body.get("object") == "response" else NAME
+    return responses.NAME if typed or _is_responses_body(body) else NAME
 
 
 def opening(items: list[Any]) -> str:
@@ -71,13 +70,13 @@ def opening(items: list[Any]) -> str:
 
 def read_request(body: Json, left_out: Counter[str]) -> tuple[list[Message], tuple[Json, ...]]:
     """The messages, led by the system text, and the tools."""
-    settings = as_dict(body.get("config")) | body
+    settings = as_dict(first(body, "config", "input")) | body
     items = items_of(body) or []
     posing = [item["content"] for item in items if _is_definition(item)]
     listed = as_list(decoded(first(settings, "tools", "functions"))) or posing
     tools = read_tools(listed)
     left_out["tools that the provider runs"] += max(0, len(listed) - len(tools))
-    messages = read_items([item for item in items if not _is_definition(item)], left_out, "input" in body)
+    messages = read_items([item for item in items if not _is_definition(item)], left_out, _is_responses_body(body))
     system = read_content(first(settings, *_SYSTEM_KEYS)).text
     if system and not (messages and (messages[0].role, messages[0].text) == ("system", system)):
         messages.insert(0, Message("system", system))
@@ -109,24 +108,8 @@ def read_items(items: list[Any], left_out: Counter[str], pieces: bool = False) -
     return [message for role, run in runs for message in ([merged(run)] if role == "assistant" else run)]
 
 
-def read_response(response: Json, left_out: Counter[str]) -> Message | None:
-    """The reply in any vendor's response body."""
-    choices = dicts(first(response, "choices", "candidates"))
-    left_out["other choices of reply"] += max(0, len(choices) - 1)
-    if "choices" in response:
-        return read_reply(response)
-    if choices:
-        around = {"usage": first(response, "usageMetadata", "usage_metadata"), "role": "assistant"}
-        return split_message(
-            choices[0] | around | {"finish_reason": first(choices[0], "finishReason", "finish_reason")}
-        )[-1]
-    items = [response] if is_message(response) else dicts(response.get("output"))
-    replies = [message for message in read_items(items, left_out) if message.role == "assistant"]
-    if not replies or is_message(response):
-        return replies[-1] if replies else None
-    finish = responses.finish_reason(response) or None
-    usage, time = read_usage(response.get("usage")), read_time(response.get("created_at"))
-    return replace(merged(replies), usage=usage, finish_reason=finish, time=time)
+def _is_responses_body(body: Json) -> bool:
+    return body.get("object") == "response" or ("input" in body and ("model" in body or "instructions" in body))
 
 
 def _as_chat(item: Json) -> Json:

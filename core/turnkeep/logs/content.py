@@ -111,6 +111,14 @@ def _image(block: Json, content: Content) -> None:
     content.parts.append(Part("image", kept({"type": "image_url", "image_url": image}) if url else None))
 
 
+def _document(block: Json, content: Content) -> None:
+    source = as_dict(block.get("source"))
+    if source.get("type") == "text":
+        content.texts.append(as_text(source.get("data")))
+    else:
+        content.parts.append(Part("document"))
+
+
 def _inner(block: Json) -> Json:
     return block if as_word(block.get("type")) else as_dict(block[_kind(block)])
 
@@ -126,7 +134,8 @@ def _result(block: Json, content: Content) -> None:
 _NAMES: dict[Callable[[Json, Content], None], str] = {
     _text: "text input_text output_text refusal",
     _thought: "thinking reasoning redacted_thinking",
-    _image: "image_url image input_image image-url inline_data inlineData blob uri",
+    _image: "image_url image input_image image-url inline_data inlineData blob uri computer_screenshot",
+    _document: "document",
     _call: "tool_use tool_call tool-call function_call functionCall toolUse",
     _result: "tool_result tool_call_response tool-result function_response functionResponse toolResult",
 }

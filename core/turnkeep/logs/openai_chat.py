@@ -14,7 +14,7 @@ from turnkeep.logs.words import role_of
 from turnkeep.messages import Json, Message, Role
 
 ROLE_KEYS = ("role", "sender", "speaker", "author")
-CONTENT_KEYS = ("content", "parts", "text", "message", "refusal")
+CONTENT_KEYS = ("content", "parts", "blocks", "text", "message", "refusal")
 TIME_KEYS = ("timestamp", "created_at", "createdAt", "create_time", "time", "created")
 _DECLARATIONS = ("function_declarations", "functionDeclarations")
 

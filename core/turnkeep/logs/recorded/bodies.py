@@ -14,9 +14,9 @@ from turnkeep.logs.values import as_count, as_dict, as_text, as_word, decoded, d
 from turnkeep.messages import Json
 
 NAME = "Requests and responses"
-_REQUEST_KEYS = ("request", "request_body", "requestBody", "req", "kwargs", "body")
+_REQUEST_KEYS = ("request", "request_body", "requestBody", "req")
 _RESPONSE_KEYS = ("response", "response_body", "responseBody", "res", "resp", "completion")
-_BODY_KEYS = ("body", "json", "data", "payload")
+_BODY_KEYS = ("body", "json", "data", "payload", "kwargs")
 
 
 def find(records: list[Any]) -> list[Found]:
@@ -63,7 +63,9 @@ def _request(line: Json) -> Json | None:
     if chat.is_message(line):
         return None
     bodies = (as_dict(_unwrapped(line.get(key))) for key in (*_REQUEST_KEYS, *_BODY_KEYS) if key in line)
-    return line if chat.items_of(line) else next((body for body in bodies if chat.items_of(body)), None)
+    sure = bool(line.keys() & {*_REQUEST_KEYS, *_RESPONSE_KEYS})  # a mere transcript may lie in `data` too
+    found = (body for body in bodies if chat.items_of(body) and (sure or "model" in body))
+    return line if chat.items_of(line) else next(found, None)
 
 
 def _response(line: Json) -> Any:

@@ -6,9 +6,8 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from turnkeep.logs import chat
-from turnkeep.logs.collector import merged
-from turnkeep.logs.content import read_call
-from turnkeep.logs.values import as_dict, as_list, as_text, as_word, decoded, dicts, first
+from turnkeep.logs.replies import read_any_reply
+from turnkeep.logs.values import as_dict, as_list, as_text, as_word, decoded, first
 from turnkeep.messages import Json, Message, Usage
 
 
@@ -54,7 +53,7 @@ def read_span(span: Span, left_out: Counter[str]) -> Call:
         key: value for part in (echoed, span.around or {}, _body(span.input)) for key, value in part.items() if value
     }
     sent, tools = chat.read_request(given, left_out) if chat.items_of(given) else ([], ())
-    if reply := _reply(span.output, left_out):
+    if reply := read_any_reply(span.output, left_out):
         seconds = (span.end - span.start).total_seconds() if span.start and span.end else None
         reply = replace(
             reply,
@@ -86,28 +85,3 @@ def _body(given: Any) -> Json:
     prompt = first(as_dict(value), "prompt", "contents", "input") or given
     text = "\n".join(prompt) if as_list(prompt) and all(isinstance(item, str) for item in prompt) else prompt
     return as_dict(value) | {"messages": [{"role": "user", "content": as_text(text)}]} if value else {}
-
-
-def _reply(given: Any, left_out: Counter[str]) -> Message | None:
-    value = decoded(given)
-    body = as_dict(value)
-    if generations := as_list(body.get("generations")):  # LangChain's LLMResult
-        generation = as_dict((as_list(generations[0]) or generations)[0])
-        value = body = as_dict(generation.get("message")) or {"role": "assistant", "text": generation.get("text")}
-    if chat.is_response(body) or any(map(chat.is_message, as_list(body.get("output")))):
-        return chat.read_response(body, left_out)
-    items = dicts(as_list(value) or [body.get("message", value)])
-    if any(map(chat.is_message, items)):
-        replies = [message for message in chat.read_items(items, left_out) if message.role == "assistant"]
-        return merged(replies) if replies else None
-    if items and all(item.keys() & {"toolName", "tool.name"} or item.get("type") == "function" for item in items):
-        calls = [
-            item | {"toolName": item["tool.name"], "args": item.get("tool.args")} if "tool.name" in item else item
-            for item in items
-        ]
-        return Message("assistant", calls=tuple(map(read_call, calls)))
-    if body.keys() & {"tool_calls", "toolCalls", "content", "parts", "completion"}:
-        return chat.read_items([{"content": body.get("completion"), **body, "role": "assistant"}], left_out)[-1]
-    if items and all(item.get("type") in ("text", "tool_use", "thinking") for item in items):
-        return chat.read_items([{"role": "assistant", "content": items}], left_out)[-1]
-    return Message("assistant", as_text(value if isinstance(value, str) else given)) if value else None
