@@ -4,7 +4,7 @@ A request's parts are the object of its other fields (tools, model and so on), a
 of all their hashes would still grow with the square of an untrimmed history, so it is written as these items:
 
     [start, count]              parts that the request before held, from that place
-    "hash"                      a part of any earlier request
+    "hash"                      a part of any earlier request, or from earlier in this one
     {"hash": ..., "part": ...}  a new part
 """
 
@@ -37,17 +37,19 @@ class Requests:
         hashes, before = self._latest
         parts = _parts_of(request)
         items: list[Any] = []
+        new: set[str] = set()
         done = at = 0
         while done < len(parts):
-            if not (count := same_start(parts[done:], before[at:])):
-                text = to_json(parts[done])
-                hash = content_hash(text)
-                if hash not in hashes:
-                    items.append(hash if hash in self._parts else {"hash": hash, "part": json.loads(text)})
+            if at >= len(before) or parts[done] != before[at]:
+                hash = content_hash(text := to_json(parts[done]))
+                known = hash in self._parts
+                if not known or hash not in hashes:
+                    items.append(hash if known or hash in new else {"hash": hash, "part": json.loads(text)})
+                    new.add(hash)
                     done += 1
                     continue
                 at = hashes.index(hash)
-                count = 1 + same_start(parts[done + 1 :], before[at + 1 :])
+            count = 1 + same_start(parts[done + 1 :], before[at + 1 :])
             items.append([at, count])
             done, at = done + count, at + count
         return items

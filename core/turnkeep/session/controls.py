@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from turnkeep.entries import Command, Entry
 from turnkeep.errors import InputError
 from turnkeep.facts import Grade
-from turnkeep.messages import Message, well_formed
+from turnkeep.messages import Message
 from turnkeep.trace import Mode
 
 
@@ -34,19 +34,19 @@ class Controls(ABC):
     def remember(self, text: str, *, priority: int = 0, expires: datetime | None = None) -> None:
         """Add an item to persistent memory. A higher priority keeps it longer when memory is full."""
         when = expires and (expires if expires.tzinfo else expires.astimezone())
-        self.append(Command("remember", well_formed(text), priority=priority, expires=when))
+        self.append(Command("remember", text, priority=priority, expires=when))
 
     def forget(self, text: str) -> None:
         """Remove the memory item with these words. They stay in the log."""
-        self.append(Command("forget", well_formed(text)))
+        self.append(Command("forget", text))
 
     def note(self, text: str, *, tag: str = "") -> None:
         """Send a line beside the task until the model has answered."""
-        self.append(Command("note", well_formed(text), well_formed(tag)))
+        self.append(Command("note", text, tag))
 
     def set_stage(self, name: str, instructions: str = "") -> None:
         """Clear notes and tool results, and add this stage's instructions to the system prompt."""
-        self.append(Command("set_stage", well_formed(instructions), well_formed(name)))
+        self.append(Command("set_stage", instructions, name))
 
     def set_mode(self, mode: Mode | Literal["auto", "context"]) -> None:
         self.append(Command("set_mode", _one_of(mode, (*get_args(Mode), "auto", "context"))))

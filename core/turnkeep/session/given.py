@@ -82,7 +82,7 @@ def setup_from(
         if not isinstance(function := tool.get("function"), dict) or not isinstance(function.get("name"), str):
             raise InputError(f'Tool {number} is not in OpenAI chat form: {{"type": "function", "function": {{"name"…')
     return Setup(
-        system=system and well_formed(system),
+        system=system,
         tools=definitions,
         examples=None if examples is None else tuple(messages_from(list(examples))),
         documents=None if documents is None else tuple(documents),
