@@ -32,10 +32,10 @@ _IDLE = """() => {
 
 
 class Dashboard:
-    """`streamlit run app.py` on a free port, with `home` as its data folder and its output in `log`."""
+    """`streamlit run app.py`, or `turnkeep`, on a free port, with `home` as its data folder and its output in `log`."""
 
-    def __init__(self, home, env=None, script=ROOT / "app.py"):
-        self.home, self.script = Path(home), script
+    def __init__(self, home, env=None, script=ROOT / "app.py", launcher=False):
+        self.home, self.script, self.launcher = Path(home), script, launcher
         self.home.mkdir(parents=True, exist_ok=True)
         self.log = self.home.with_name(self.home.name + "-dashboard.log")
         self.env = {**os.environ, "TURNKEEP_HOME": str(home), "OMP_NUM_THREADS": "1", **(env or {})}
@@ -45,9 +45,10 @@ class Dashboard:
         self.url = f"http://127.0.0.1:{self.port}"
 
     def start(self):
-        flags = [f"--server.port={self.port}", "--server.headless=true"]
+        streamlit = ["streamlit", "run", str(self.script), f"--server.port={self.port}", "--server.headless=true"]
+        turnkeep = ["turnkeep", f"--port={self.port}", "--no-browser"]
         with self.log.open("ab") as log:
-            command = [sys.executable, "-m", "streamlit", "run", str(self.script), *flags]
+            command = [sys.executable, "-m", *(turnkeep if self.launcher else streamlit)]
             self.process = subprocess.Popen(command, cwd=self.home, env=self.env, stdout=log, stderr=log)
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
@@ -114,6 +115,11 @@ class Tab:
         box.fill(option)
         self.page.get_by_role("option", name=option).first.click()
         self.idle()
+
+    def send(self, text):
+        box = self.page.get_by_test_id("stChatInputTextArea")
+        box.fill(text)
+        box.press("Enter")
 
     def close_sidebar(self):
         self.page.get_by_test_id("stSidebar").hover()

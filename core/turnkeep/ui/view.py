@@ -53,6 +53,11 @@ def show(html: Markup, *, key: str, on_action: Callable[[Action], None] | None =
     _component()(key=key, data=[html], on_action_change=report)
 
 
+def prepare(screens: Mapping[str, Markup], *, key: str) -> None:
+    """Send HTML ahead of time. A button with one of these names as its `data-prepared` shows it at once."""
+    _component()(key=key, data=["", screens])
+
+
 def text(words: str) -> None:
     """Show users' text as it is, with its line breaks."""
     st.html(Markup('<div class="tk-text">{}</div>').format(words))
@@ -66,7 +71,9 @@ def style(*sheets: str) -> None:
 @functools.cache
 def _style(sheets: tuple[str, ...]) -> str:
     colours = "".join(f".s-{section}{{--section:{colour}}}" for section, colour in theme.SECTION_COLOURS.items())
-    return f"<style>{colours}{''.join((FOLDER / sheet).read_text('utf-8') for sheet in sheets)}</style>"
+    rules = "".join((FOLDER / sheet).read_text("utf-8") for sheet in sheets)
+    # Streamlit keeps a style with nothing beside it where it keeps toasts, and a toast would take its place.
+    return f'<span class="tk-style"></span><style>{colours}{rules}</style>'
 
 
 @st.cache_resource(show_spinner=False)

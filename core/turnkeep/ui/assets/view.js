@@ -32,15 +32,25 @@ function reveal(root) {
   }
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector(".tk") ?? parentElement.appendChild(document.createElement("div"))
+function draw(root, html) {
   const fresh = document.createElement("template")
-  fresh.innerHTML = data[0]
-  root.className = "tk"
+  fresh.innerHTML = html
   patchChildren(root, fresh.content)
   requestAnimationFrame(() => reveal(root))
+}
 
-  const report = (element, more) => setTriggerValue("action", { ...element.dataset, ...more })
+export default function ({ data: [html, prepared], parentElement, setTriggerValue }) {
+  if (prepared) return void (window.turnkeepPrepared = prepared)
+  const root = parentElement.querySelector(".tk") ?? parentElement.appendChild(document.createElement("div"))
+  root.className = "tk"
+  draw(root, html)
+
+  const report = (element, more) => {
+    const action = { ...element.dataset, ...more }, ready = window.turnkeepPrepared?.[action.prepared]
+    if (!ready) return setTriggerValue("action", action)
+    draw(root, ready)
+    requestAnimationFrame(() => setTimeout(() => setTriggerValue("action", action), 10))  // After the paint.
+  }
   const closeMenus = keep => root.querySelectorAll(".tk-menu[open]").forEach(menu => (menu.open = menu === keep))
   root.onchange = ({ target }) => target.dataset.act && report(target, { value: target.value })
   root.onclick = ({ target }) => {

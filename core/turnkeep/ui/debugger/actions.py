@@ -15,7 +15,8 @@ from turnkeep.ui.shell import Workspace, verdict
 from turnkeep.ui.shell.presets import apply_preset
 from turnkeep.ui.view import Action
 
-FRAGMENT = "board"
+BOARD, NEIGHBOURS = "board", "neighbours"
+"""The keys of the page's fragments."""
 _DIALOGS: dict[str, Callable[[Workspace], None]] = {
     "assistant": editing.assistant,
     "call": editing.tool_call,
@@ -33,10 +34,12 @@ _DIALOGS: dict[str, Callable[[Workspace], None]] = {
 
 @shell.callback
 def act(work: Workspace, action: Action) -> None:
-    turn = work.turn
-    if _look(work, action):
-        if work.turn != turn:
-            st.rerun([FRAGMENT, verdict.FRAGMENT])
+    if action["act"] == "dialog":
+        _DIALOGS[action["name"]](work)
+    elif action["act"] == "chunk":
+        explaining.chunk(work, int(action["chunk"]), int(action.get("turn", 0)))
+    elif _look(work, action):
+        st.rerun([BOARD, verdict.FRAGMENT, NEIGHBOURS])
     else:
         _change(work, action)
         st.rerun()
@@ -48,8 +51,6 @@ def _look(work: Workspace, action: Action) -> bool:
     match action["act"]:
         case "turn":
             _select(work, int(action["turn"]))
-        case "step":
-            _select(work, work.turn + int(action["by"]))
         case "timeline":
             _select(work, int(float(action["value"]) * len(work.run)) + 1)
         case "pick":
@@ -65,10 +66,6 @@ def _look(work: Workspace, action: Action) -> bool:
             arranged.summary_as_json = not arranged.summary_as_json
         case "hide_hint":
             arranged.hint_hidden = True
-        case "dialog":
-            _DIALOGS[action["name"]](work)
-        case "chunk":
-            explaining.chunk(work, int(action["chunk"]), int(action.get("turn", 0)))
         case _:
             return False
     return True
@@ -88,6 +85,7 @@ def _change(work: Workspace, action: Action) -> None:
             work.wants_recorded = not work.wants_recorded
         case "preset":
             apply_preset(work, action["name"])
+            _select(work, None, message)
         case "embedder":
             work.hub.retry()
         case "fork":

@@ -15,6 +15,8 @@ class Desk:
     """A message that the reader has scrolled the chat to."""
     summary_as_json: bool = False
     hint_hidden: bool = False
+    drawings: int = 0
+    """How often the board was drawn. What was prepared for an earlier drawing is out of date."""
 
 
 def desk(work: Workspace) -> Desk:

@@ -8,12 +8,12 @@ from turnkeep import chat
 from turnkeep.errors import TurnkeepError
 from turnkeep.ui import shell, theme, view
 from turnkeep.ui.debugger import actions, live, request
-from turnkeep.ui.debugger.board import board
+from turnkeep.ui.debugger.board import Board
+from turnkeep.ui.debugger.desk import desk
 from turnkeep.ui.debugger.timeline import timeline
-from turnkeep.ui.overview import Overview
 from turnkeep.ui.shell import Workspace, address, pulse
 
-_STREAM_SECONDS, _PROGRESS_SECONDS = 0.2, 1.0
+_STREAM_SECONDS, _PROGRESS_SECONDS = 0.25, 1.0
 _CHART_PIXELS = 92
 """`--plot` in page.css has the same."""
 
@@ -22,28 +22,40 @@ def show(work: Workspace) -> None:
     view.style("debugger/page.css")
     replying = chat.active(work.session.id)
     try:
-        overview = work.overview(work.run)
         no_chart = "Replaying all turns…" if work.turn else "Tokens by section will be charted here, turn by turn."
+        board = Board(work, work.overview(work.run), no_chart)
     except TurnkeepError as error:
-        overview, no_chart = None, f"Not every turn can be built. {error}"
-    busy = work.hub.status(work.settings.embedder).busy
-    every = _STREAM_SECONDS if replying else _PROGRESS_SECONDS if busy else None
+        board = Board(work, None, f"Not every turn can be built. {error}")
+    loading = work.hub.status(work.settings.embedder).busy
+    every = _STREAM_SECONDS if replying else _PROGRESS_SECONDS if loading else None
     with st.container(key="stage", gap=None):
-        st.fragment(_board, run_every=every, key=actions.FRAGMENT)(work, overview, no_chart, replying)
+        st.fragment(_draw, run_every=every, key=actions.BOARD)(board, replying)
         live.message_box(work)
-        if overview:
+        if board.overview:
             alt = "Tokens by section for every turn. The Budget panel has the figures for the selected one."
-            theme.chart(timeline(overview), alt=alt, key="timeline", height=_CHART_PIXELS)
+            theme.chart(timeline(board.overview), alt=alt, key="timeline", height=_CHART_PIXELS)
+        _prepare_neighbours(board)
 
 
 @shell.guarded
-def _board(work: Workspace, overview: Overview | None, no_chart: str, replying: chat.Reply | None) -> None:
+def _draw(board: Board, replying: chat.Reply | None) -> None:
+    work = board.work
     if replying and (pulse.has_news(work) or not replying.running):
         st.rerun()
-    html, scene = board(work, overview, no_chart)
+    desk(work).drawings += 1
+    html, scene = board.render(work.turn, work.message, desk(work).around)
     view.show(html, key="board", on_action=functools.partial(actions.act, work))
     below = st.expander("The exact request", key="request", on_change="rerun")
     if scene and below.open:
         with below:
             request.show(scene)
     address.write(work)
+
+
+@st.fragment(key=actions.NEIGHBOURS)
+@shell.guarded
+def _prepare_neighbours(board: Board) -> None:
+    """Send the turns on either side ahead of time, so that a step shows without waiting for the server."""
+    work = board.work
+    turns = [turn for turn in (work.turn - 1, work.turn + 1) if 1 <= turn <= len(work.run)]
+    view.prepare({f"{desk(work).drawings}-{turn}": board.render(turn)[0] for turn in turns}, key="neighbours")

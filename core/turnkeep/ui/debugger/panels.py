@@ -1,6 +1,7 @@
 """The five panels, as HTML.
 
-With `controls`, they carry the buttons that only the Debugger page answers. `pending` are the events since the last turn, such as those of a command that no message has followed yet.
+With `controls`, they carry the buttons that only the Debugger page answers. `pending` are the events since the last
+turn, such as those of a command that no message has followed yet.
 """
 
 import itertools
@@ -29,7 +30,7 @@ from turnkeep.ui import view
 from turnkeep.ui.debugger.scene import Scene
 
 _E = TypeVar("_E")
-_MOST_ROWS = 25
+_MOST_ROWS = 20
 _INFERRED = "Another application built this request"
 
 

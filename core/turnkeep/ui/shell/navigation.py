@@ -52,9 +52,8 @@ def page() -> Workspace:
 
 
 def _pages() -> list[st.Page]:
-    pages = [
+    return [
         st.Page(script, title=title, icon=f":material/{icon}:", default=name == "debugger")
         for name, title, icon in _PAGES
         if (script := bundle_root() / page_script(name)).exists()
     ]
-    return pages

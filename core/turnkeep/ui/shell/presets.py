@@ -15,13 +15,24 @@ _SITUATION = ("window", "embedder", "tokenizer", "input_price", "cached_price", 
 _preset = functools.lru_cache(128)(Settings.preset)
 
 
+def offered(work: Workspace) -> dict[str, Settings]:
+    """The built-in presets, fitted to the draft's model, and then those that users saved."""
+    return {name: _applied(name, work.settings) for name in presets()} | work.store.presets()
+
+
 def preset_box(work: Workspace) -> None:
-    saved = work.store.presets()
-    offered = {name: _applied(name, work.settings) for name in presets()} | saved
-    current = next((name for name in (work.preset, *offered) if offered.get(name) == work.settings), None)
+    choices = offered(work)
+    current = next((name for name in (work.preset, *choices) if choices.get(name) == work.settings), None)
     st.session_state["preset"] = current
     st.selectbox(
-        "Preset", offered, key="preset", placeholder="Custom", index=None, on_change=_picked, args=[work, offered]
+        "Preset",
+        choices,
+        key="preset",
+        placeholder="Custom",
+        index=None,
+        required=True,
+        on_change=_picked,
+        args=[work, choices],
     )
     if current in presets():
         st.caption(safe.markdown(presets()[current].about))
@@ -39,9 +50,9 @@ def _applied(name: str, settings: Settings) -> Settings:
 
 
 @failures.callback
-def _picked(work: Workspace, offered: dict[str, Settings]) -> None:
+def _picked(work: Workspace, choices: dict[str, Settings]) -> None:
     if name := st.session_state["preset"]:
-        work.apply(offered[name])
+        work.apply(choices[name])
         work.preset = name
 
 

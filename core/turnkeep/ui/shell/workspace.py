@@ -91,10 +91,13 @@ class Workspace:
 
     @property
     def label(self) -> str:
-        """Whether the selected turn's request was really sent."""
+        """For the selected turn."""
+        return "recorded" if self.is_recorded(self.turn) else "replayed"
+
+    def is_recorded(self, turn: int) -> bool:
+        """Whether the run on screen shows this turn's request as it was really sent."""
         run = self.run
-        sent = isinstance(run, RecordedRun) and self.turn and run.recorded(self.turn)
-        return "recorded" if sent else "replayed"
+        return isinstance(run, RecordedRun) and turn > 0 and run.recorded(turn)
 
     @property
     def baseline(self) -> Run:
