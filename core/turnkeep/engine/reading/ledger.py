@@ -236,5 +236,9 @@ def _decide(verdicts: list[Verdict], routine: str) -> Verdict:
 
 def _gist(sentences: list[Sentence]) -> str:
     """The longest of the opening sentences, among those that are short enough to quote."""
-    opening = [sentence.text for sentence in sentences[:4] if 20 <= width(sentence.text) <= 240]
+    opening = [
+        sentence.text
+        for sentence in sentences[:4]
+        if 20 <= width(sentence.text) <= 200 and sentence.text[-1] not in ":："
+    ]
     return max(opening, key=lambda text: min(width(text), 80), default="")

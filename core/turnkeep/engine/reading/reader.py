@@ -13,7 +13,7 @@ from turnkeep.engine.reading.sentences import Sentence, clauses, is_request
 from turnkeep.engine.reading.standing import Standing
 from turnkeep.engine.reading.statements import FIRM, KINDS, LIKE, PLAIN, Statement
 from turnkeep.engine.reading.versions import Context, Versions
-from turnkeep.engine.reading.words import naming, phrase, terms, width
+from turnkeep.engine.reading.words import listed, naming, phrase, terms, width
 from turnkeep.facts import Grade
 
 _HEDGE, _SUPPOSED, _AGREEMENT, _TODO = (Cue("statements", name) for name in ("hedge", "supposed", "agreement", "todo"))
@@ -164,6 +164,7 @@ class Reader:
                 )
             elif prompt and self._needs_subject(mention, context, prompt):
                 subject = _subject(prompt.text)
+                subject = "" if terms(fold(subject)) <= mention.terms else subject
             if prompt and (subject or naming(mention.terms) & terms(prompt.folded)):
                 question = asked_in
             answers = bool(prompt) and not self._book.by_user
@@ -197,9 +198,11 @@ class Reader:
 
 def _subject(text: str) -> str:
     """What a heading, a question or the start of a sentence is about."""
-    spans = [text[start:end] for start, end in clauses(text)]
-    best = max(reversed(spans), key=lambda span: min(3, len(naming(terms(fold(span))))), default="")
-    return phrase(best, _SUBJECT_WIDTH).replace("*", "") if naming(terms(fold(best))) else ""
+    spans = [text[start:end] for start, end in reversed(clauses(text))]
+    # An earlier clause counts only if it speaks of a value too, since a wrong subject is worse than none.
+    fitting = (span for span in spans if span is spans[0] or terms(fold(span)) & listed("attributes"))
+    subjects = (phrase(span, _SUBJECT_WIDTH).replace("*", "") for span in fitting)
+    return next(filter(None, subjects), "")
 
 
 def _conclusion(sentences: Sequence[Sentence]) -> list[Sentence]:

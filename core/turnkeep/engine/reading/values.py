@@ -15,13 +15,14 @@ _NEGATION = Cue("rules", "negative")
 _COUNTS = re.compile(
     r"[-~]\d|[分个字米]| (?!(?:per|for|and|in|at|on|is|was|plus|not|but|now|this|as|a|to|with)\b)[a-z]+s\b"
 )
-_SCHEDULE = Cue("values", "schedule")
+_SCHEDULE, _PASSING = Cue("values", "schedule"), Cue("values", "wished")
 _WEEKDAY = re.compile(r"[a-z]+day|(?:周|星期|礼拜).")
+_UNCLOSED = re.compile(r"[(（][^)）]*$")
 _AND = re.compile(r" (?:and|but|while|or) |、|和")
 _NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
 _SCALED = re.compile(r"\d[\d,]*(?:\.\d+)?(?: ?[km万千亿])?")
 _NOT_COMPARED = re.compile(r"[\s,()#-]|\.0+(?!\d)|(?<=\d)(?:st|nd|rd|th)")
-_WORDS_BEFORE, _WORDS_AFTER, _WHOLE_WIDTH = 4, 2, 48
+_WORDS_BEFORE, _WORDS_OF_A_WISH, _WHOLE_WIDTH, _LONGEST_NAME = 4, 2, 48, 28
 
 
 class Value(NamedTuple):
@@ -31,6 +32,11 @@ class Value(NamedTuple):
     end: int
     former: bool = False
     """Named as the old one, as in "not $40"."""
+
+    @property
+    def is_range(self) -> bool:
+        """A range of amounts is what someone looks for, where a figure is what they found."""
+        return self.kind == "amount" and "~" in self.key
 
     @property
     def key(self) -> str:
@@ -110,7 +116,9 @@ def mentions(sentence: Sentence, values: list[Value]) -> list[Mention]:
 
 
 def is_slight(value: Value, sentence: Sentence) -> bool:
-    """A name, or a weekday that is no appointment. Neither makes a sentence key data by itself."""
+    """A name, a weekday that is no appointment, or a passing quantity. None makes a sentence key data by itself."""
+    if value.kind == "quantity":
+        return sentence.asks or bool(_PASSING.search(sentence.folded))
     if value.kind == "date" and _WEEKDAY.fullmatch(value.text.lower()):
         return sentence.asks or not _SCHEDULE.search(sentence.folded)
     return value.kind == "name"
@@ -174,16 +182,30 @@ def _mention(sentence: Sentence, lead: int, start: int, end: int, values: list[V
     own = frozenset([term for term, at, _ in words if at >= start]) | {v.key for v in values if v.kind == "name"}
     leading = frozenset() if naming(own) else naming(frozenset([term for term, at, _ in words if at < start]))
     start = lead if leading else start
-    if width(text[start:end]) > _WHOLE_WIDTH:
-        before = [word for word in words if start <= word[1] and word[2] <= values[0].start]
-        after = [word for word in words if word[1] >= values[-1].end]
-        reach = _WORDS_AFTER if naming(frozenset(term for term, _, _ in before)) else _WORDS_BEFORE
-        if len(before) > _WORDS_BEFORE + 1 and not _NEGATION.search(folded[start : before[-_WORDS_BEFORE][1]]):
-            start = _whole_word(text, before[-_WORDS_BEFORE][1], -1)
-        if len(after) > reach + 1 and not _QUALIFIER.search(folded[values[-1].end : end]):
-            end = _whole_word(text, after[reach - 1][2] - 1, 1) + 1
+    sought = sentence.asks or any(value.is_range for value in values)
+    if width(text[start:end]) > (_WHOLE_WIDTH // 2 if sought else _WHOLE_WIDTH):
+        start, end = _trimmed(sentence, start, end, values, words, _WORDS_OF_A_WISH if sought else _WORDS_BEFORE)
     first = next((value for value in values if not value.former), values[0])
     return Mention(text[start:end].strip(" *_"), tuple(values), own, folded[: first.start].replace("*", ""), leading)
+
+
+def _trimmed(
+    sentence: Sentence, start: int, end: int, values: list[Value], words: list[tuple[str, int, int]], most: int
+) -> tuple[int, int]:
+    """Keep `most` words before the values and fewer after, but never cut off a negation, a qualifier or half a name."""
+    text, folded = sentence.text, sentence.folded
+    before = [word for word in words if start <= word[1] and word[2] <= values[0].start]
+    after = [word for word in words if word[1] >= values[-1].end]
+    reach = most // 2 if naming(frozenset(term for term, _, _ in before)) else most
+    # A Chinese name falls into several words, and nothing shows where it begins.
+    may_be_name = most == _WORDS_BEFORE and HAN.search(text) and values[0].start - start <= _LONGEST_NAME
+    if len(before) > most + 1 and not may_be_name and not _NEGATION.search(folded[start : before[-most][1]]):
+        start = _whole_word(text, before[-most][1], -1)
+    if len(after) > reach + 1 and not _QUALIFIER.search(folded[values[-1].end : end]):
+        end = _whole_word(text, after[reach - 1][2] - 1, 1) + 1
+    if opened := _UNCLOSED.search(text, values[-1].end, end):
+        end = opened.start()
+    return start, end
 
 
 def _whole_word(text: str, at: int, step: int) -> int:

@@ -207,10 +207,10 @@ class Versions:
             return None, ""
         if context.revises:
             revised, how = self._revised(value, mention, about, context)
-            old = revised.latest.value.key if revised and revised.latest.value else value.key
-            if ("~" in old) != ("~" in value.key):
-                return None, ""  # A range is what someone looks for, and a figure is what they found.
-            return revised, "repeats" if revised and old == value.key else how
+            old = revised.latest.value if revised else None
+            if old and old.is_range != value.is_range:
+                return None, ""
+            return revised, "repeats" if old and old.key == value.key else how
         if kind != "id" and _defines(mention, context) and (marks or not context.looked_up):
             for thing in self._candidates(kind, about):
                 if (
@@ -239,6 +239,12 @@ class Versions:
         own = frozenset() if unnamed else _own_name(mention, context)
         named = own or naming(terms(fold(context.subject)))
         others = [t for kind in kinds for t in self._candidates(kind, about | marks) if not _differ(marks, t)]
+        if context.revises == "change":
+            others = [
+                t
+                for t in others
+                if self._book.id - t.latest.message <= _FAR or marks & t.marks or len(named) * 2 > len(naming(t.terms))
+            ]
         if alike := [t for t in others if marks & t.marks or (named and _same(named, naming(t.terms)))]:
             return max(alike, key=lambda t: (len(about & t.terms), t.latest.message)), "changes"
         reach = _FAR if context.revises == "mistake" else _NEAR

@@ -52,7 +52,7 @@ def width(text: str) -> int:
 
 def phrase(text: str, most: int) -> str:
     """From the first word that names something to the last that ends within a width of `most`."""
-    words = list(located(fold(text[:300])))
+    words = [word for word in located(fold(text[:300])) if word[0] not in listed("attributes")]
     if not words:
         return ""
     start = words[0][1]

@@ -123,7 +123,9 @@ def _groups(items: Sequence[Fact], store: Store, moment: Moment) -> Iterable[tup
     groups: dict[str, list[Fact]] = {}
     for item in items:
         groups.setdefault(_heading(item, store, dated, moment), []).append(item)
-    return sorted(groups.items(), key=lambda group: (group[0] not in _FIRST, group[0] in _LAST, group[0]))
+    return sorted(
+        groups.items(), key=lambda group: (group[0] not in _FIRST, group[0] in _LAST, group[0] != "Earlier:", group[0])
+    )
 
 
 def _is_dated(items: Sequence[Fact], moment: Moment) -> bool:
@@ -135,7 +137,7 @@ def _heading(item: Fact, store: Store, dated: bool, moment: Moment) -> str:
     if store == "memory":
         return "Always true:" if is_shared(item) else f"{_name(item)} said:"
     day = moment.transcript.days[item.sources[0]] if dated and item.sources else ""
-    return _HEADINGS.get(item.field) or (f"On {day}:" if day else "Earlier:")
+    return _HEADINGS.get(item.field) or (f"{day}:" if day else "Earlier:")
 
 
 def _name(item: Fact) -> str:
@@ -157,4 +159,4 @@ def _body(item: Fact) -> str:
     text = " ".join(item.text.replace("**", "").split()) if item.field == "key_data" else " ".join(item.text.split())
     if item.supersedes and (item.field != "constraints" or item.values):
         return f"{text} (current)"
-    return f"{text} (unconfirmed)" if item.requires_confirmation and item.field != "open_questions" else text
+    return f"{text} (unconfirmed)" if item.requires_confirmation and text[-1:] not in "?？" else text
