@@ -19,10 +19,12 @@ class SearchSettings(Group):
     top_k: int = count(5, "Top k", "The most hits on an ordinary turn.", 30)
     fill_recall: bool = setting(True, "Fill in recall", "In recall mode, fill the room instead of stopping at top k.")
     candidates: int = count(0, "Candidates", "How many each search puts forward; 0 scores all history.", 100)
-    threshold: float = share(0.5, "Threshold", "On an ordinary turn, hits that score less are dropped.")
-    recall_threshold: float = share(0.2, "Threshold in recall", "The same, when recall mode fills its room.")
+    threshold: float = share(0.35, "Threshold", "On an ordinary turn, hits under this relevance are dropped.")
+    recall_threshold: float = share(0.0, "Threshold in recall", "The same, when recall mode fills its room.")
     recall_evidence: float = share(
-        0.3, "Evidence for recall", "A question starts recall mode when a message outside the window scores this much."
+        0.4,
+        "Evidence for recall",
+        "The relevance outside the window at which a question starts recall mode; half for the past or for advice.",
     )
     recency: float = share(0.0, "Recency", "How much newer messages gain.")
     lookback_days: int = setting(
@@ -36,6 +38,7 @@ class SearchSettings(Group):
     chunk_tokens: int = tokens(500, "Chunk limit", "A longer hit loses its middle.", 2000)
     keyword_weight: float = _weight("Keyword", "The weight of words shared with the question.")
     vector_weight: float = _weight("Vector", "The weight of closeness in meaning.")
+    personal_weight: float = _weight("Personal", "The extra weight, for a request, of what users said of themselves.")
     neighbour_weight: float = _weight("Neighbours", "The weight of matches in the messages around a message.")
     speaker_weight: float = _weight("Speaker", "The weight of being said by the person whom the question names.")
     answer_weight: float = _weight("Answer", "The weight of holding the kind of answer asked for, such as a time.")

@@ -20,7 +20,7 @@ class Pick(NamedTuple):
     tokens: int
     superseded_by: int | None = None
     brought_by: int | None = None
-    """The hit whose chain it belongs to, unless it is that hit."""
+    """The hit that it came with, as its answer or in its chain."""
 
 
 def _heading(day: str, *, in_full: bool) -> str:
@@ -44,8 +44,26 @@ class Block:
     def tokens(self) -> int:
         return self._room - self.left if self.picks else 0
 
-    def add(self, id: int) -> bool:
-        """Take a message with its chain, if they fit. Other records can be done without; a successor cannot."""
+    def add(self, id: int, *, with_reply: bool) -> bool:
+        """Take a message, if it fits. `with_reply` makes a question bring its answer, if that fits too."""
+        if not self._add(id):
+            return False
+        if (
+            with_reply
+            and self._is_new(id + 1)
+            and self._ranking.history.answers(id + 1)
+            and not self._is_barred(id + 1)
+        ):
+            before = set(self.picks)
+            self._add(id + 1)
+            self.picks |= {new: pick._replace(brought_by=id) for new, pick in self.picks.items() if new not in before}
+        return True
+
+    def is_chained(self, id: int) -> bool:
+        return any(id in chain for chain in self._chains)
+
+    def _add(self, id: int) -> bool:
+        """Take a message with its chain. Other records can be done without; a successor cannot."""
         moment, task = self._moment, self._ranking.query.task
         chain = moment.transcript.ledger.chain(id, task)
         if not chain.related and chain.superseded_by is None:

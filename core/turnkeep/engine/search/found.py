@@ -1,6 +1,7 @@
 """One turn's search of the history: whether it calls for recall mode, and which hits the request takes."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterator
 
 from turnkeep.engine.moment import Moment
 from turnkeep.engine.search.block import Block
@@ -8,13 +9,13 @@ from turnkeep.engine.search.excerpts import is_withdrawn
 from turnkeep.engine.search.lazy import Lazy
 from turnkeep.engine.search.ranking import Ranking
 from turnkeep.engine.search.report import Limits, Miss, Report
-from turnkeep.trace import Cut, Retrieval
+from turnkeep.trace import Cut, Retrieval, TimeRange
 
 NEAR_MISSES = 8
 _ASKS = 0.4
 """A message is a question when this share of it asks."""
-_AGAINST_WINDOW = {"past": 0.6, "open": 1.0, "present": 1.5}
-"""By a question's focus: what evidence outside the window must score, as a multiple of the best inside."""
+_EVIDENCE = {"named": (0, 0.5), "past": (0.5, 0.6), "advice": (0.5, 0.8), "open": (1, 1), "present": (1, 1.5)}
+"""By a question's focus, the relevance that recall needs: as a share of the setting, and of the best in the window."""
 _MOST_MISFITS = 12
 _SHORTEST_LINE_TOKENS = 5
 _LINE_OVERHEAD_TOKENS = 12
@@ -25,74 +26,63 @@ class Found:
 
     def __init__(self, ranking: Ranking, moment: Moment, *, keyword_only: bool) -> None:
         self.ranking, self._moment, self._keyword_only = ranking, moment, keyword_only
-        self._order = ranking.ordered(moment.settings.recency)
+        self._ids, self._relevance = ranking.ordered(moment.settings.recency)
         self._reading = moment.transcript.ledger.readings[ranking.query.task]
 
     def asks_back(self, held: frozenset[int]) -> str:
         """Why this turn should be in recall mode, as a sentence with numbers; empty if it should not."""
-        query, pointer = self.ranking.query, self._reading.refers_back
-        if query.asking < _ASKS and not (pointer and (query.asking or len(query.fragments) == 1)):
+        query, pointer, settings = self.ranking.query, self._reading.refers_back, self._moment.settings
+        points_back = pointer and (query.asking or len(query.fragments) == 1)
+        if self._reading.command or not (points_back or query.asking >= _ASKS):
             return ""
-        ids, scores = self.ranking.ordered(0)
-        best = next(((id, s) for id, s in self._outside(held, ids, scores) if not self.ranking.too_old(id)), None)
-        inside = next((score for id, score in zip(ids, scores, strict=True) if id in held), 0.0)
-        least = max(self._moment.settings.recall_evidence, inside * _AGAINST_WINDOW["past" if pointer else query.focus])
-        if best is None or best[1] < least:
+        of_setting, of_window = _EVIDENCE["named" if pointer else query.focus]
+        inside = next((relevance for id, relevance in self.ranking.by_relevance() if id in held), 0.0)
+        best = next((pair for pair in self.ranking.by_relevance() if self._may_return(pair[0], held)), None)
+        if best is None:
+            return ""
+        id, relevance = best
+        if (span := self.ranking.time_range) and self._ids[0] not in held and self._said_in(span, self._ids[0]):
+            return f'The message asks about "{span.phrase}", and what was said then is outside the window.'
+        if relevance < max(settings.recall_evidence * of_setting, inside * of_window):
             return ""
         asks = f'refers back ("{pointer}")' if pointer else "asks a question"
         rival = f", against {inside:.2f} inside it" if inside else ""
-        return f"The message {asks}, and message {best[0]}, outside the window, scores {best[1]:.2f}{rival}."
+        return f"The message {asks}, and message {id}, outside the window, has a relevance of {relevance:.2f}{rival}."
 
     def demand(self, held: frozenset[int]) -> int:
         """About how many tokens recall could put to use."""
-        settings, limits = self._moment.settings, self._limits(recall=True)
+        most, limits = self._moment.settings.recall_tokens, Limits.of(self._moment.settings, recall=True)
         block = Block(self.ranking, self._moment, held, 0)
+        passing = (id for _, id, relevance in self._outside(held) if not self.cut(id, relevance, 0, limits))
         wanted = -block.left
-        for rank, (id, score) in enumerate(self._outside(held, *self._order), 1):
-            if wanted >= settings.recall_tokens or rank > limits.most:
+        for id in itertools.islice(passing, limits.most):
+            if wanted >= most:
                 break
-            if score >= limits.threshold and not self.ranking.too_old(id):
-                wanted += block.pick(id, settings.recall_tokens).tokens + _LINE_OVERHEAD_TOKENS
+            wanted += block.pick(id, most).tokens + _LINE_OVERHEAD_TOKENS
         return wanted
 
     def select(self, held: frozenset[int], room: int, *, recall: bool, floor: int) -> Retrieval:
         """The block, in at most `room` tokens (which may be negative). Ids below `floor` come only in recall."""
-        limits = self._limits(recall=recall)._replace(room=max(0, room), floor=0 if recall else floor)
+        if not recall and (self._reading.command or (self._reading.bare and not self.ranking.query.asking)):
+            return Retrieval(reason=f"No search: the message is {self._reading.cue}.")
+        limits = Limits.of(self._moment.settings, recall=recall, room=room, floor=floor)
         block = Block(self.ranking, self._moment, held, room)
-        ranks: dict[int, int] = {}
-        misses: list[Miss] = []
-        taken = misfits = 0
-        bare = self._reading.bare and not (recall or self.ranking.query.asking)
-        for rank, (id, score) in enumerate(() if bare else self._outside(held, *self._order), 1):
-            ranks[id] = rank
-            if id in block.picks:
-                continue
-            cut = self.cut(id, score, taken, limits)
-            if not cut and block.left >= _SHORTEST_LINE_TOKENS and misfits < _MOST_MISFITS and block.add(id):
-                taken += 1
-                continue
-            misfits += not cut
-            if len(misses) < NEAR_MISSES:
-                misses.append(Miss(id, rank, cut or "budget"))
-            elif taken >= limits.most or misfits >= _MOST_MISFITS or self._ends(score, limits):
-                break
-        block.close()
+        ranks, misses = self._fill(block, held, limits)
         report = Report(self.ranking, self._moment, limits)
-        misses = [miss for miss in misses if miss.id not in block.picks]
         return Retrieval(
             sources=tuple(block.picks),
-            hits=Lazy(lambda: report.hits(block, ranks)) if block.picks else (),
+            hits=Lazy(lambda: report.hits(block, ranks)) if ranks else (),
             near_misses=Lazy(lambda: report.misses(misses)) if misses else (),
-            lines=Lazy(block.lines) if block.picks else (),
+            lines=Lazy(block.lines) if ranks else (),
             tokens=block.tokens,
-            reason=report.summary(len(block.picks), misses, bare=bare),
+            reason=report.summary(len(block.picks), len(misses)),
             time_range=self.ranking.time_range,
             keyword_only=self._keyword_only,
         )
 
-    def cut(self, id: int, score: float, taken: int, limits: Limits) -> Cut | None:
+    def cut(self, id: int, relevance: float, taken: int, limits: Limits) -> Cut | None:
         """What keeps a message out, short of the budget."""
-        if score < limits.threshold:
+        if relevance < limits.threshold:
             return "threshold"
         if self.ranking.too_old(id):
             return "time_range"
@@ -100,16 +90,41 @@ class Found:
             return "switch"
         return "k" if taken >= limits.most else None
 
-    def _limits(self, *, recall: bool) -> Limits:
-        return Limits.of(self._moment.settings, recall=recall)
+    def _fill(self, block: Block, held: frozenset[int], limits: Limits) -> tuple[dict[int, int], list[Miss]]:
+        """Take hits in order. Returns the rank of each, and the best of those that were cut."""
+        ranks: dict[int, int] = {}
+        misses: list[Miss] = []
+        misfits, task, passing = 0, self.ranking.query.task, self.ranking.passing(limits.threshold)
+        for rank, id, relevance in self._outside(held):
+            full = block.left < _SHORTEST_LINE_TOKENS or misfits >= _MOST_MISFITS
+            if len(misses) == NEAR_MISSES:
+                if full or not passing or len(ranks) >= limits.most:
+                    break
+                if relevance < limits.threshold:
+                    continue
+            passing -= relevance >= limits.threshold
+            if id in block.picks or is_withdrawn(id, task, self._moment):
+                continue
+            cut = self.cut(id, relevance, len(ranks), limits)
+            if not cut and not full and block.add(id, with_reply=not limits.fills):
+                ranks[id] = rank
+                continue
+            misfits += not cut
+            if len(misses) < NEAR_MISSES:
+                misses.append(Miss(id, rank, cut or "budget"))
+        block.close()
+        return ranks, [miss for miss in misses if miss.id not in block.picks]
 
-    def _ends(self, score: float, limits: Limits) -> bool:
-        return score + self._moment.settings.recency < limits.threshold
+    def _may_return(self, id: int, held: frozenset[int]) -> bool:
+        return not (id in held or self.ranking.too_old(id) or is_withdrawn(id, self.ranking.query.task, self._moment))
 
-    def _outside(
-        self, held: frozenset[int], ids: Sequence[int], scores: Sequence[float]
-    ) -> Iterator[tuple[int, float]]:
-        task, moment = self.ranking.query.task, self._moment
-        for id, score in zip(ids, scores, strict=True):
-            if id not in held and not is_withdrawn(id, task, moment):
-                yield id, score
+    def _said_in(self, span: TimeRange, id: int) -> bool:
+        return span.start <= self._moment.transcript.times[id] <= span.end
+
+    def _outside(self, held: frozenset[int]) -> Iterator[tuple[int, int, float]]:
+        """Each candidate's rank, id and relevance."""
+        rank = 0
+        for id, relevance in zip(self._ids, self._relevance, strict=True):
+            if id not in held:
+                rank += 1
+                yield rank, id, relevance

@@ -16,6 +16,8 @@ from turnkeep.messages import Message
 
 _SITTING_GAP = timedelta(hours=3)
 _STRETCH_MESSAGES = 30
+_CHEAP_BYTES = 48
+"""Being shorter than this earns a message nothing more."""
 _EMBEDDED_BYTES = {"user": 3000, "assistant": 1200, "tool": 0, "system": 0}
 """How much of a long message gets vectors. Keywords cover all of it."""
 _SHOWN = {kind: re.compile(patterns["shown"]) for kind, patterns in WORDS["answers"].items()}
@@ -30,6 +32,7 @@ STATEMENT = {
     "asks": -0.06,
     "opens_sitting": 0.05,
     "graded": 0.04,
+    "bare": -0.2,
     "length": -0.11,
 }
 """What each of a message's traits adds to its score, whatever the question."""
@@ -48,6 +51,8 @@ class History:
         """The first message with the same name, or -1."""
         self.from_user = Column(np.bool_)
         self.has_text = Column(np.bool_)
+        self.personal = Column(np.bool_)
+        """The user tells something about themselves."""
         self.sittings = Column(np.intp)
         self.stretches = Column(np.intp)
         """Sittings, with the long ones divided."""
@@ -64,6 +69,11 @@ class History:
         """Whether a message with this id and time starts a new sitting."""
         return id > 0 and abs(time - self.transcript.times[id - 1]) > _SITTING_GAP
 
+    def answers(self, id: int) -> bool:
+        """Whether a message is the reply to a question."""
+        message, before = self.transcript.messages[id], self.transcript.messages[id - 1]
+        return bool(self.asks.first(id)[-1]) and message.role != before.role and bool(message.text.strip())
+
     def fragments(self, id: int) -> Iterator[tuple[int, str]]:
         """The texts that stand for a message among the vectors, each with its passage."""
         message, span = self.transcript.messages[id], self.corpus.span(id)
@@ -79,7 +89,7 @@ class History:
             yield from ((number, text) for text in texts if text)
 
     def _add(self, id: int, message: Message) -> None:
-        text = "" if message.role == "system" else message.full_text
+        text = "" if message.role == "system" or self.transcript.ledger.readings[id].command else message.full_text
         pieces = (passages.rows if message.role == "tool" else passages.passages)(text) if text.strip() else []
         folded = [fold(piece) for piece in pieces]
         found = [terms(piece) for piece in folded]
@@ -91,6 +101,7 @@ class History:
             self.shows[kind].extend([any(map(pattern.search, folded))])
         self.speakers.extend([self._meet(id, message)])
         self.from_user.extend([message.role == "user"])
+        self.personal.extend([message.role == "user" and len(folded) == 1 and _tells_of_self(folded[0])])
         self.has_text.extend([bool(pieces)])
         self.labels.append(self._label(id, message))
         self.corpus.add(pieces, found)
@@ -114,6 +125,7 @@ class History:
 
     def _traits(self, id: int, text: str, folded: list[str], found: list[list[str]]) -> dict[str, float]:
         """Signs that a message tells something, and its cost. A long one is judged by its opening."""
+        reading = self.transcript.ledger.readings[id]
         opening, size = "".join(folded[:2]), len(self.corpus.passages)
         new = sum(not self.corpus.keywords.frequency(term, size) for term in set(found[0] if found else ()))
         return {
@@ -123,8 +135,9 @@ class History:
             "specific": bool(_SPECIFIC.search(text, 0, len(opening))),
             "asks": "?" in opening,
             "opens_sitting": id - self._sitting_start < 2,
-            "graded": self.transcript.ledger.readings[id].grade != "C",
-            "length": math.log(4 + min(passages.size(text), passages.SHORT_BYTES) / 4) - 2,
+            "graded": reading.grade != "C",
+            "bare": reading.bare and passages.size(text) <= _CHEAP_BYTES,
+            "length": math.log(4 + min(max(passages.size(text), _CHEAP_BYTES), passages.SHORT_BYTES) / 4) - 2,
         }
 
     def _label(self, id: int, message: Message) -> str:
@@ -134,3 +147,7 @@ class History:
             name = self.transcript.messages[caller].calls[position].name
         name = _NOT_IN_LABELS.sub(" ", name).strip()[:64] or message.role
         return f"tool {name}" if message.role == "tool" and name != "tool" else name
+
+
+def _tells_of_self(folded: str) -> bool:
+    return bool(CUES["first_person"].search(folded)) and not CUES["asks"].search(folded)

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from turnkeep.engine.search import passages
 from turnkeep.engine.search.history import History
@@ -13,6 +13,10 @@ _END_CHARS = 1500
 """A long message is searched for by its two ends, where the request usually stands."""
 _END_FRAGMENTS = 4
 _ASKED = {kind: re.compile(patterns["asked"]) for kind, patterns in WORDS["answers"].items()}
+
+Focus: TypeAlias = Literal["named", "past", "advice", "present", "open"]
+"""What a question is about: a person or time that it names, earlier events, what would suit the user, the thing just
+spoken of, or none of these."""
 
 
 class Query(NamedTuple):
@@ -31,8 +35,7 @@ class Query(NamedTuple):
     """The kinds of answer that it asks for."""
     asking: float
     """The share of it that asks for information. Asking after the listener, as small talk does, is not that."""
-    focus: Literal["past", "present", "open"]
-    """Whether it is about earlier events and people, about the thing just spoken of, or shows neither."""
+    focus: Focus
 
 
 def read_query(text: str, task: int, time: datetime, history: History) -> Query:
@@ -44,7 +47,7 @@ def read_query(text: str, task: int, time: datetime, history: History) -> Query:
     wording = fold(subject)
     if reference and reference.kind in ("just_now", "last_time"):
         wording = wording.replace(reference.range.phrase, " ")
-    past = speakers or reference or CUES["looks_back"].search(folded)
+    asking = _asking(text)
     return Query(
         task,
         time,
@@ -54,8 +57,8 @@ def read_query(text: str, task: int, time: datetime, history: History) -> Query:
         next((role for role in ("user", "assistant") if CUES[f"{role}_said"].search(folded)), ""),
         reference,
         tuple(kind for kind, pattern in _ASKED.items() if pattern.search(folded)),
-        _asking(text),
-        "past" if past else "present" if CUES["points_here"].search(folded) else "open",
+        sum(map(len, asking)) / max(1, len(text)),
+        "named" if speakers or reference else _focus(fold(" ".join(asking))),
     )
 
 
@@ -89,11 +92,19 @@ def _first_person(mention: re.Match[str]) -> str:
     return "我" if mention[0][0] >= "\u3400" else "my" if mention[1] else "I"
 
 
-def _asking(text: str) -> float:
-    asking = 0
+def _asking(text: str) -> list[str]:
+    found = []
     for sentence in passages.sentences(text):
         folded = fold(sentence)
         small_talk = CUES["addresses_listener"].search(folded) and not CUES["requests"].search(folded)
-        if CUES["asks"].search(folded) and not small_talk and query_terms(folded):
-            asking += len(sentence)
-    return asking / max(1, len(text))
+        if CUES["asks"].search(folded) and not small_talk:
+            found.append(sentence)
+    return found
+
+
+def _focus(asking: str) -> Focus:
+    if CUES["looks_back"].search(asking):
+        return "past"
+    if CUES["advice"].search(asking):
+        return "advice"
+    return "present" if CUES["points_here"].search(asking) or not query_terms(asking) else "open"

@@ -1,7 +1,7 @@
 """The best messages for one query. It is small, so that every turn of a long log can keep its own."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,19 +34,25 @@ class Ranking:
             ids = ids[np.argsort(-scored.total[ids], kind="stable")]
         else:
             ids = top(scored.total, _KEPT)
-        self._ids, self._scores = ids.astype(np.int32), scored.total[ids]
+        self._ids, self._scores, self._relevance = ids.astype(np.int32), scored.total[ids], scored.relevance[ids]
+        self._most_relevant = np.argsort(-self._relevance, kind="stable").astype(np.int16)
 
     def scored(self) -> Scored:
         with self._lock:
             return score(self.history, self.query, self._probe, self._scoring)
 
     def ordered(self, recency: float) -> tuple[Sequence[int], Sequence[float]]:
-        """The ids, best first, and their scores before recency. Recency reorders hits and never makes one."""
-        ids, scores = self._ids, self._scores
-        if recency:
-            order = np.argsort(-(scores + self.gain(ids, recency)), kind="stable")
-            ids, scores = ids[order], scores[order]
-        return ids.data, scores.data
+        """The ids, best score first, and their relevance. So recency reorders hits, and never makes one."""
+        if not recency:
+            return self._ids.data, self._relevance.data
+        order = np.argsort(-(self._scores + self.gain(self._ids, recency)), kind="stable")
+        return self._ids[order].data, self._relevance[order].data
+
+    def by_relevance(self) -> Iterator[tuple[int, float]]:
+        return zip(self._ids[self._most_relevant].data, self._relevance[self._most_relevant].data, strict=True)
+
+    def passing(self, threshold: float) -> int:
+        return int(np.count_nonzero(self._relevance >= np.float64(threshold)))
 
     def gain(self, ids: NDArray[np.integer[Any]], recency: float) -> Scores:
         return ((ids + 1) * (recency / max(1, self.query.task))).astype(np.float32)

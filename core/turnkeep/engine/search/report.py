@@ -7,9 +7,22 @@ from typing import NamedTuple
 from turnkeep.engine.moment import Moment
 from turnkeep.engine.search.block import Block, Pick
 from turnkeep.engine.search.ranking import Ranking
-from turnkeep.engine.search.scoring import Scored
+from turnkeep.engine.search.scoring import RELEVANCE, Scored
+from turnkeep.engine.search.words import fold, shared_words
 from turnkeep.settings import Settings
 from turnkeep.trace import Cut, Hit
+
+_WORDS_SHOWN = 5
+_BY_CONTEXT = {
+    "neighbours": "the messages around it match",
+    "time": "it is from the time asked about",
+    "speaker": "it is from the speaker asked about",
+}
+
+
+def relevance(hit: Hit) -> float:
+    """What thresholds are compared with: how well the message itself matches, whatever else adds to its score."""
+    return sum(hit.parts.get(part, 0.0) for part in RELEVANCE)
 
 
 class Limits(NamedTuple):
@@ -18,16 +31,20 @@ class Limits(NamedTuple):
     recall: bool
     threshold: float
     most: int
-    room: int = 0
-    floor: int = 0
+    room: int
+    floor: int
 
     @classmethod
-    def of(cls, settings: Settings, *, recall: bool) -> "Limits":
-        if recall and settings.fill_recall:
-            return cls(recall, min(settings.recall_threshold, settings.threshold), sys.maxsize)
-        return cls(
-            recall, min(settings.recall_evidence, settings.threshold) if recall else settings.threshold, settings.top_k
-        )
+    def of(cls, settings: Settings, *, recall: bool, room: int = 0, floor: int = 0) -> "Limits":
+        if not recall:
+            return cls(recall, settings.threshold, settings.top_k, max(0, room), floor)
+        if settings.fill_recall:
+            return cls(recall, settings.recall_threshold, sys.maxsize, max(0, room), 0)
+        return cls(recall, settings.threshold / 2, settings.top_k, max(0, room), 0)
+
+    @property
+    def fills(self) -> bool:
+        return self.most == sys.maxsize
 
 
 class Miss(NamedTuple):
@@ -40,28 +57,26 @@ class Report:
     def __init__(self, ranking: Ranking, moment: Moment, limits: Limits) -> None:
         self._ranking, self._moment, self._limits = ranking, moment, limits
 
-    def summary(self, taken: int, misses: Sequence[Miss], *, bare: bool) -> str:
+    def summary(self, taken: int, missed: int) -> str:
         limits, searched = self._limits, self._ranking.query.task
-        if bare:
-            return "A bare acknowledgement or a repeat needs nothing from the history."
-        if not taken and not misses:
+        if not taken and not missed:
             return f"Nothing outside the window matches, among {searched:,} earlier messages."
-        rule = "fills its room" if limits.most == sys.maxsize else f"takes the top {limits.most}"
-        least = f" that score {limits.threshold:.2f} or more" if limits.threshold else ""
-        return (
-            f"Took {taken:,} of {searched:,} earlier messages. {'Recall' if limits.recall else 'An ordinary turn'} "
-            f"{rule}{' with hits' * bool(least and limits.most == sys.maxsize)}{least}, within {limits.room:,} tokens."
-        )
+        rule = "fills its room with the best hits" if limits.fills else f"takes the top {limits.most}"
+        least = f" with a relevance of {limits.threshold:.2f} or more" if limits.threshold else ""
+        turn = "Recall" if limits.recall else "An ordinary turn"
+        return f"Took {taken:,} of {searched:,} earlier messages. {turn} {rule}{least}, within {limits.room:,} tokens."
 
     def hits(self, block: Block, ranks: Mapping[int, int]) -> list[Hit]:
-        """A record that came with a hit, and ranks lower itself, shares that hit's rank."""
+        """A message that came with a hit shares that hit's rank."""
         scored, found = self._ranking.scored(), []
         for pick in block.picks.values():
             hit = self.hit(scored, pick, ranks[pick.id if pick.brought_by is None else pick.brought_by])
             if pick.brought_by is None:
-                reason = f"Rank {hit.rank}, with a score of {hit.score:.2f}."
-            else:
+                reason = self._why(hit)
+            elif block.is_chained(pick.id):
                 reason = f"Another record of the same thing as message {pick.brought_by}."
+            else:
+                reason = f"It answers message {pick.brought_by}."
             if pick.superseded_by is not None:
                 reason += f" Message {pick.superseded_by} supersedes it."
             found.append(hit._replace(reason=reason))
@@ -81,13 +96,22 @@ class Report:
         score = round(sum(parts.values()), 4)
         return Hit(pick.id, pick.text, rank, score, parts, pick.tokens, "", None, label, pick.superseded_by)
 
+    def _why(self, hit: Hit) -> str:
+        if words := shared_words(fold(hit.text), self._ranking.query.terms)[:_WORDS_SHOWN]:
+            return f"Relevance {relevance(hit):.2f}: it matches {', '.join(words)}."
+        if (
+            hit.parts["vector"] >= max(hit.parts.get(part, 0) for part in ("neighbours", "time"))
+            and hit.parts["vector"]
+        ):
+            return f"Relevance {relevance(hit):.2f}: it shares no word with the question, but is close in meaning."
+        leading = max(_BY_CONTEXT, key=lambda part: hit.parts.get(part, 0))
+        return f"Relevance {relevance(hit):.2f}, but {_BY_CONTEXT[leading]}."
+
     def _why_not(self, hit: Hit, cut: Cut) -> str:
         limits, time_range = self._limits, self._ranking.time_range
         match cut:
             case "threshold":
-                recency = hit.parts["recency"]
-                own = f"{hit.score - recency:.2f}{' before recency' * bool(recency)}"
-                return f"It scores {own}, under the threshold of {limits.threshold:.2f}."
+                return f"Its relevance is {relevance(hit):.2f}, under the threshold of {limits.threshold:.2f}."
             case "k":
                 return f"Rank {hit.rank}, and only the top {limits.most} are taken."
             case "time_range" if time_range and time_range.start.timestamp() == self._ranking.not_before:

@@ -1,6 +1,6 @@
 """Scoring every earlier message against a query. A score is the sum of named parts, and about 1 for a sure hit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from turnkeep.trace import TimeRange
 PARTS: Mapping[str, str] = {
     "keyword": "Words shared with the question. Rare words count for more (BM25).",
     "vector": "How close its best sentence is to the question in meaning.",
+    "personal": "The user said it about themselves, and the request is on a related subject.",
     "neighbours": "Matches in the messages around it: an answer seldom repeats the words of its question.",
     "speaker": "It was said by the person whom the question names.",
     "time": "It was said in the time that the question names, or soon after.",
@@ -24,10 +25,13 @@ PARTS: Mapping[str, str] = {
     "recency": "Newer messages gain, up to the Recency setting.",
 }
 """What each part of a score means, in the order in which to show them."""
+RELEVANCE = ("keyword", "vector", "personal")
+"""The parts that thresholds look at."""
 
 SIGNALS: Mapping[str, tuple[str, float]] = {
     "keyword": ("keyword", 0.37),
     "vector": ("vector", 0.55),
+    "personal": ("personal", 0.4),
     "carried": ("neighbours", 0.3),
     "stretch": ("neighbours", 0.08),
     "asked": ("neighbours", 0.09),
@@ -53,7 +57,8 @@ _TOLD_WITHIN_SECONDS = 7 * _DAY_SECONDS
 _JUST_NOW_SECONDS = 1800
 _NEARLY_BEST = 0.55
 _MOST_WORDS = 0.7
-_LEAST_MATCH = 0.05
+_LEAST_SCORE = np.float32(1e-4)
+_LEAST_MATCH = 0.1
 """A message that matches less is no hit, whatever else speaks for it."""
 
 
@@ -69,6 +74,7 @@ class Scoring(NamedTuple):
         weights = (
             ("keyword", settings.keyword_weight),
             ("vector", settings.vector_weight),
+            ("personal", settings.personal_weight),
             ("neighbours", settings.neighbour_weight),
             ("speaker", settings.speaker_weight),
             ("time", float(settings.time_ranges)),
@@ -82,6 +88,7 @@ class Scored(NamedTuple):
     parts: dict[str, Scores]
     total: Scores
     """The sum of the parts, or 0 for a message that is not a candidate."""
+    relevance: Scores
     time_range: TimeRange | None
     not_before: float
     """Messages from before this timestamp are ruled out."""
@@ -98,7 +105,8 @@ def score(history: History, query: Query, probe: Probe, scoring: Scoring) -> Sco
         on_subject = _on_subject(match)
         if time_range := _resolve(history, query, on_subject):
             signals |= _time_signals(history, query, time_range)
-            if query.reference.kind != "date" and signals["during"][on_subject].any():
+            looks_there = query.reference.kind in ("last_time", "just_now") or query.asking
+            if looks_there and query.reference.kind != "date" and signals["during"][on_subject].any():
                 not_before = max(not_before, time_range.start.timestamp())
     parts: dict[str, Scores] = {}
     for name, values in signals.items():
@@ -107,19 +115,20 @@ def score(history: History, query: Query, probe: Probe, scoring: Scoring) -> Sco
         if weight:
             weighted = values * np.float32(weight)
             parts[part] = parts[part] + weighted if part in parts else weighted
-    relevance = _sum([parts[part] for part in parts if part not in ("statement", "answer")], len(times))
-    total = _sum([relevance, *(parts[part] for part in ("statement", "answer") if part in parts)], len(times))
-    total *= (relevance >= _LEAST_MATCH) & history.has_text.first(query.task)
+    relevance = _add(np.zeros(len(times), np.float32), parts, RELEVANCE)
+    matched = _add(relevance, parts, ("neighbours", "speaker", "time"))
+    total = np.maximum(_add(matched, parts, ("statement", "answer")), _LEAST_SCORE)
+    total *= (matched >= _LEAST_MATCH) & history.has_text.first(query.task)
     if scoring.candidates:
         put_forward = np.zeros(len(total), np.bool_)
         for values in (match.keyword, match.vector):
             put_forward[top(values * (times >= not_before), scoring.candidates)] = True
         total *= put_forward
-    return Scored(parts, total, time_range, not_before)
+    return Scored(parts, total, relevance, time_range, not_before)
 
 
-def _sum(parts: list[Scores], count: int) -> Scores:
-    return sum(parts, np.zeros(count, np.float32))
+def _add(start: Scores, parts: Mapping[str, Scores], names: Sequence[str]) -> Scores:
+    return sum([parts[name] for name in names if name in parts], start)
 
 
 def _signals(history: History, query: Query, match: Match) -> dict[str, Scores]:
@@ -131,6 +140,8 @@ def _signals(history: History, query: Query, match: Match) -> dict[str, Scores]:
         signals["asked"] = _later(match.keyword * history.asks.first(count), 1)
     if match.vector.any():
         signals["vector"] = match.vector
+        if query.asking and not query.speakers:
+            signals["personal"] = match.vector * history.personal.first(count)
         signals["nearby"] = _later(match.vector, 1) + _later(match.vector, 2)
     if len(query.speakers) == 1:
         signals["speaker"] = (history.speakers.first(count) == query.speakers[0]).astype(np.float32)

@@ -117,16 +117,16 @@ class Searcher:
             return None
         moment = Moment(self._transcript, settings, meter, trace.message + 1, {})
         found = self.history(task, moment)
-        total = found.ranking.scored().total
+        scored = found.ranking.scored()
+        total = scored.total
         if total[message] <= 0 or is_withdrawn(message, task, moment):
             return None
         ranked = (total + found.ranking.gain(np.arange(task), settings.recency)) * (total > 0)
         ranked[[s.message for s in trace.slots if s.limit is None and task > s.message != message]] = 0
         rank = int((ranked > ranked[message]).sum()) + 1
-        recall = trace.mode == "recall"
         room = trace.retrieval.tokens + max(0, trace.budget.limit - trace.budget.total)
-        limits = Limits.of(settings, recall=recall)._replace(room=room, floor=0 if recall else floor)
-        cut = found.cut(message, float(total[message]), rank - 1, limits) or "budget"
+        limits = Limits.of(settings, recall=trace.mode == "recall", room=room, floor=floor)
+        cut = found.cut(message, float(scored.relevance[message]), rank - 1, limits) or "budget"
         return Report(found.ranking, moment, limits).misses([Miss(message, rank, cut)])[0]
 
     def closest(self, text: str, settings: Settings, count: int = 5) -> list[Hit]:

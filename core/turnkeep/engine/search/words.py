@@ -4,6 +4,7 @@ import itertools
 import re
 import tomllib
 import unicodedata
+from collections.abc import Sequence
 from importlib import resources
 
 import Stemmer
@@ -45,6 +46,12 @@ def query_terms(folded: str) -> list[str]:
         if found:
             break
     return list(dict.fromkeys(found))
+
+
+def shared_words(folded: str, query: Sequence[str]) -> list[str]:
+    """The words of a text that match a query's terms, as a reader would name them."""
+    words = _WORD.findall(folded) + [word for run in _RUN.findall(folded) for word in _split(run)]
+    return [word for word in dict.fromkeys(words) if any(term in query for term in terms(word))]
 
 
 def _stems(folded: str) -> list[str]:
