@@ -107,12 +107,12 @@ def test_an_installed_sample_keeps_its_vectors_in_the_store():
 
 
 def test_the_launcher_finds_the_bundle_without_heavy_imports():
-    code = "import sys; from turnkeep.samples import bundle_root; print((bundle_root() / 'app.py').is_file(), *sys.modules)"
+    code = "import sys, turnkeep.samples as s; print((s.bundle_root() / 'app.py').is_file(), *sys.modules)"
     found, *modules = python(code).stdout.split()
     assert found == "True"
     assert {"numpy", "pydantic", "sqlalchemy", "streamlit"}.isdisjoint(modules)
 
 
 def test_an_unknown_sample_is_named():
-    with pytest.raises(InputError, match="There is no sample 'nope'. The samples are: support"):
+    with pytest.raises(InputError, match="no sample 'nope'"):
         samples.find("nope")

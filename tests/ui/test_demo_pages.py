@@ -93,8 +93,8 @@ def test_the_trend_lists_recorded_and_replayed_sessions_and_opens_one(visit):
 
 def test_the_export_previews_and_masks(visit):
     page = visit("/?session=sample-support")
-    page.locator("summary", has=page.get_by_text(re.compile("More|Session|⋯"))).first.click()
-    click(page, "Share")
+    page.locator(".tk-menu", has_text="Export as HTML").locator("summary").click()
+    click(page, "Export as HTML")
     preview = page.get_by_role("region", name="What is masked")
     expect(preview).to_contain_text("503-555-0142")
     page.get_by_role("textbox", name="Also mask").fill("Okafor")

@@ -30,7 +30,7 @@ CARE = {
     "Orchids": "An orchid is a plant that wants bark chips, filtered light and a monthly soak for its roots.",
 }
 FERN = "How does a fern plant like its soil?"
-LIKES = "jasmine tea,window seats,short emails,dark themes,early trains,linen shirts,spicy noodles,quiet hotels,paper maps,cold showers,folk music,blue ink".split(
+LIKES = "tea,trains,linen,noodles,maps,jazz,ink,figs,chess,rain,otters,tweed".split(",")
     ","
 )
 
@@ -125,7 +125,7 @@ CASES = {
         [Setup(tools=(tool("weather"), tool("stocks"))), *calling("weather"), *small_talk(5)],
         [Setup(tools=(tool("weather"), tool("stocks"))), *calling("weather"), *calling("stocks"), *small_talk(5)],
     ),
-}  # fmt: skip
+}
 
 
 def found(code, entries, changes, as_recorded=True):

@@ -10,14 +10,21 @@ KEY = "sk-" + "proj-Ab3dEf6hIj9kLm2nOp5qRs8t"
 TOKEN = "eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiJ0ZXN0In0.c2lnbmF0dXJl"
 PRIVATE = "-----BEGIN RSA " + "PRIVATE KEY-----\nMIIEowIBAAKCAQEA\nq83vEjRWeJA=\n-----END RSA PRIVATE KEY-----"
 SECRETS = {
-    "key": [KEY, "ghp" + "_a1B2c3D4e5F6g7H8i9J0k1L2", "AKIA" + "Q2W3E4R5T6Y7U8I9", "AIza" + "Sy" + "b7" * 17, TOKEN, PRIVATE],
+    "key": [
+        KEY,
+        "ghp" + "_a1B2c3D4e5F6g7H8i9J0k1L2",
+        "AKIA" + "Q2W3E4R5T6Y7U8I9",
+        "AIza" + "Sy" + "b7" * 17,
+        TOKEN,
+        PRIVATE,
+    ],
     "email": ["nadia@cafe.example", "j.o'neil+tag@mail.shop.example", "josé@correo.example", "12345@qq.example"],
     "phone": [
         *("503-555-0142", "(503) 555-0142", "503.555.0142", "5035550142", "+1 503 555 0142", "+44 (0)20 7946 0958"),
         *("020 7946 0958", "06 39 98 12 34", "13800138000", "138 0013 8000", "+86-138-0013-8000", "010-62345678"),
         "１３８００１３８０００",
     ],
-}  # fmt: skip
+}
 
 
 def masked(text, *others, also=()):

@@ -60,9 +60,10 @@ def changing_prefix(survey: Survey) -> Iterator[Finding]:
         elif broken.cause == "system prompt":
             *earlier, last = (_system_text(survey.run.turn(turn).request) for turn in broken.turns[-_BREAKS:])
             changing = [part for part in sentences(last) if not all(part in version for version in earlier)]
-            detail = f"The system prompt changed {cost}." + "".join(f" It changes in {quoted(c)}" for c in changing[:1])
-            remedy = Remedy(setup=Setup(system=_without(survey.system_prompt or last, changing)), about="a fixed prompt")
-            yield Finding.of("changing_prefix", broken.turns, detail, remedy)
+            detail = f"The system prompt changed {cost}."
+            detail += f" What changes is {quoted(changing[0])}" if changing else ""
+            fixed = Setup(system=_without(survey.system_prompt or last, changing))
+            yield Finding.of("changing_prefix", broken.turns, detail, Remedy(setup=fixed, about="a fixed prompt"))
 
 
 def idle_tools(survey: Survey) -> Iterator[Finding]:

@@ -1,10 +1,10 @@
 """Recall rate: of the rules and key values stated so far, the share that reach the request when asked for."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from turnkeep.analysis.checks.suggest import question_for
+from turnkeep.analysis.health.use import evenly
 from turnkeep.analysis.kept import kept_in
 from turnkeep.analysis.matching import fold
 from turnkeep.analysis.run import Run
@@ -13,10 +13,7 @@ from turnkeep.facts import Fact
 from turnkeep.messages import content_text
 from turnkeep.trace import Turn
 
-_T = TypeVar("_T")
-
 MOST_PROBES = 30
-
 
 
 class Probe(NamedTuple):
@@ -51,19 +48,14 @@ def recall(run: Run) -> Recall:
     if not isinstance(run, Replay):
         last = run.turn(-1)
         kept = kept_in(last, ledger.live(last.trace.message + 1))
-        return Recall([Probe(item.fact, "", item.held) for item in _sample(kept.facts)], kept.total)
+        return Recall([Probe(item.fact, "", item.held) for item in evenly(kept.facts, MOST_PROBES)], kept.total)
     live = ledger.live(run.transcript.settled)
     probes, keyword_only = [], False
-    for fact in _sample(live):
+    for fact in evenly(live, MOST_PROBES):
         turn = run.ask(question := _question(fact))
         probes.append(Probe(fact, question, bool(kept_in(_without(question, turn), [fact]).held)))
         keyword_only |= turn.trace.retrieval.keyword_only
     return Recall(probes, len(live), keyword_only)
-
-
-def _sample(items: Sequence[_T]) -> list[_T]:
-    count = min(len(items), MOST_PROBES)
-    return [items[at * len(items) // count] for at in range(count)]
 
 
 def _question(fact: Fact) -> str:

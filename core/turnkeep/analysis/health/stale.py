@@ -1,12 +1,14 @@
 """Findings about values that were replaced, and are still sent."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from turnkeep.analysis.health.finding import Finding, Remedy, quoted
 from turnkeep.analysis.health.growth import keeping
 from turnkeep.analysis.health.survey import Survey
 from turnkeep.analysis.matching import fold
+from turnkeep.engine.reading import Ledger
 from turnkeep.facts import Fact
 from turnkeep.trace import Trace
 
@@ -21,16 +23,46 @@ class _Change(NamedTuple):
     message: int
 
 
+class _Request:
+    """What one request holds. Its text is read only where ids cannot tell, since that takes far longer."""
+
+    def __init__(self, trace: Trace, ledger: Ledger) -> None:
+        self._trace, self._ledger = trace, ledger
+        self.window = {slot.message for slot in trace.slots}
+        self._whole = self.window.union(trace.retrieval.sources)
+        self._items = (*trace.memory.items, *trace.summary.items)
+        self.sources = self._whole.union(*(item.sources for item in self._items))
+
+    def holds(self, fact: Fact, other: Fact) -> bool:
+        """Whether it has what `fact` says and `other` does not."""
+        return fact.sources[0] in self.window or any(value in self._added for value in _differing(fact, other))
+
+    def corrects(self, change: _Change) -> bool:
+        """Whether it has the value that replaced the old one, or a later one."""
+        later = [change.new]
+        while (ending := self._ledger.ending(later[-1], self._trace.message + 1)) and ending.successor:
+            later.append(ending.successor)
+        by_id = any(fact.sources[0] in self._whole or fact in self._items for fact in later)
+        return by_id or any(self.holds(fact, change.old) for fact in later)
+
+    @cached_property
+    def _added(self) -> str:
+        trace = self._trace
+        return fold("\n".join([trace.memory.text, trace.summary.text, *trace.retrieval.lines, *trace.knowledge.lines]))
+
+
 def stale_values(survey: Survey) -> Iterator[Finding]:
     alone: dict[int, _Change] = {}
     beside: dict[int, _Change] = {}
     changes = _changes(survey)
     for trace in survey.traces if changes else ():
-        window = {slot.message for slot in trace.slots}
-        for change in _sent(trace, window, changes):
-            if not _corrected(change, trace, window, survey):
-                alone.setdefault(trace.turn, change)
-            elif change.old.sources[0] in window and trace.message - change.message > _FRESH_MESSAGES:
+        request = _Request(trace, survey.transcript.ledger)
+        ids = changes.keys() if trace.inferred else changes.keys() & request.sources
+        for change in (change for id in sorted(ids) for change in changes[id] if change.message <= trace.message):
+            if not request.corrects(change):
+                if request.holds(change.old, change.new):
+                    alone.setdefault(trace.turn, change)
+            elif change.old.sources[0] in request.window and trace.message - change.message > _FRESH_MESSAGES:
                 beside.setdefault(trace.turn, change)
     if alone:
         remedy = Remedy({"by_class": False}) if survey.replayed and survey.settings.by_class else keeping(survey)
@@ -51,35 +83,9 @@ def _changes(survey: Survey) -> dict[int, list[_Change]]:
     return found
 
 
-def _sent(trace: Trace, window: set[int], changes: dict[int, list[_Change]]) -> Iterator[_Change]:
-    """The replaced values in a request. Another application's summary names no sources, so its text is searched."""
-    named = {id for digest in (trace.memory, trace.summary) for item in digest.items for id in item.sources}
-    candidates = changes.keys() if trace.inferred else changes.keys() & {*window, *named, *trace.retrieval.sources}
-    added = _added(trace) if candidates - window else ""
-    for id in sorted(candidates):
-        for change in (change for change in changes[id] if change.message <= trace.message):
-            if id in window or any(value in added for value in _differing(change.old, change.new)):
-                yield change
-
-
-def _corrected(change: _Change, trace: Trace, window: set[int], survey: Survey) -> bool:
-    """Whether the request also has the value that replaced it, or a later one."""
-    new: Fact | None = change.new
-    while new:
-        if not window.isdisjoint(new.sources) or any(value in _added(trace) for value in _differing(new, change.old)):
-            return True
-        ending = survey.transcript.ledger.ending(new, trace.message + 1)
-        new = ending.successor if ending else None
-    return False
-
-
 def _differing(fact: Fact, other: Fact) -> list[str]:
     """What a fact says that the other does not. One with no values stands as its words."""
     return [fold(value) for value in fact.values if value not in other.values] if fact.values else [fold(fact.text)]
-
-
-def _added(trace: Trace) -> str:
-    return fold("\n".join([trace.memory.text, trace.summary.text, *trace.retrieval.lines, *trace.knowledge.lines]))
 
 
 def _detail(found: dict[int, _Change]) -> str:

@@ -125,15 +125,16 @@ class Survey:
 
     @cached_property
     def noise(self) -> list[Noise]:
-        """For each turn."""
+        """For each turn. One whose passages were not judged gets the unused share of those that were."""
         bare = {id for id, reading in enumerate(self.transcript.ledger.readings) if reading.bare}
         unused: Counter[int] = Counter()
         for use in self.uses:
             unused[use.turn] += 0 if use.used else use.hit.tokens
+        share = unused.total() / max(1, sum(_fetched(self.traces[turn - 1]) for turn in unused))
         return [
             Noise(
                 sum([slot.tokens for slot in trace.slots if slot.message in bare and slot.section == "recent"]),
-                unused[trace.turn],
+                unused.get(trace.turn, int(share * _fetched(trace))),
                 min(self.idle_tool_tokens, trace.budget.used["tools"]),
             )
             for trace in self.traces
@@ -150,3 +151,7 @@ class Survey:
                 last[slot.message] = trace.turn
         again = [Resent(id, len(sent) - 1, sum(sent[1:]), last[id]) for id, sent in sizes.items() if sent[1:]]
         return sorted(again, key=lambda each: -each.tokens)
+
+
+def _fetched(trace: Trace) -> int:
+    return trace.budget.used["retrieved"] + trace.budget.used["knowledge"]

@@ -4,13 +4,17 @@ import functools
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from turnkeep.engine.search.citations import check_citations
 from turnkeep.engine.search.words import fold, query_terms
 from turnkeep.messages import Message
 from turnkeep.trace import Hit, Section, Trace
 
+_T = TypeVar("_T")
+
+MOST_JUDGED = 300
+"""User messages. A longer session is sampled."""
 _SHARED_TERMS = 2
 """A reply uses a passage when they share so many terms, or one where it has only two, or a long number."""
 _VALUE = re.compile(r"\d{3}")
@@ -34,12 +38,18 @@ class Use(NamedTuple):
 def uses(answered: Sequence[tuple[Trace, Message]], messages: Sequence[Message]) -> list[Use]:
     """A passage stays through a tool loop, so it is judged on all the replies to its user message."""
     terms = functools.cache(lambda text: frozenset(query_terms(fold(text[:_READ_CHARS]))))
-    found: list[Use] = []
-    for task, group in itertools.groupby(answered, lambda pair: _task(pair[0])):
-        loop = list(group)
-        if task is not None and any(trace.retrieval.sources or trace.knowledge.sources for trace, _ in loop):
-            found += _judge(loop, terms(messages[task].text), terms)
-    return found
+    loops = [(task, list(loop)) for task, loop in itertools.groupby(answered, lambda pair: _task(pair[0]))]
+    loops = [(task, loop) for task, loop in loops if any(t.retrieval.sources or t.knowledge.sources for t, _ in loop)]
+    return [
+        use
+        for task, loop in evenly(loops, MOST_JUDGED)
+        for use in _judge(loop, terms("" if task is None else messages[task].text), terms)
+    ]
+
+
+def evenly(items: Sequence[_T], most: int) -> list[_T]:
+    count = min(len(items), most)
+    return [items[at * len(items) // count] for at in range(count)]
 
 
 def chunk_numbers(trace: Trace) -> Sequence[int]:

@@ -19,7 +19,7 @@ def share_dialog(runs: Mapping[str, Run], title: str, turn: int = -1) -> None:
     _dialog(functools.cache(lambda: Report(runs, title, turn or -1)))
 
 
-@shell.dialog("Share as HTML", width="medium")
+@shell.dialog("Export as HTML", width="medium")
 def _dialog(made: Callable[[], Report]) -> None:
     with st.spinner("Building the file"):
         report = made()
