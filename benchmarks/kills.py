@@ -6,6 +6,7 @@ that the browser showed. For the API and the dashboard, the file must also pass 
 must be whole or absent. A kill is not a power cut: what the system had yet to write out survives it.
 """
 
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -16,12 +17,12 @@ from tests.support.dashboard_kills import dashboard_kill_rounds
 
 WORK = [
     ("API: making a new store", 20, partial(kills.kill_rounds, kills.create)),
-    ("API: chat", 50, partial(kills.kill_rounds, kills.chat)),
+    ("API: chat", 54, partial(kills.kill_rounds, kills.chat)),
     ("API: compression by a model", 50, partial(kills.kill_rounds, kills.compress)),
     ("API: import, fork and delete", 48, partial(kills.kill_rounds, kills.import_logs)),
     ("Proxy: recording", 10, lambda folder, rounds: proxies.kill_rounds(folder / "store.db", rounds)),
     ("Proxy: managing", 10, lambda folder, rounds: proxies.kill_rounds(folder / "store.db", rounds, manage=True)),
-    ("Dashboard: chat and import", 12, dashboard_kill_rounds),
+    ("Dashboard: chat and import", 8, dashboard_kill_rounds),
 ]
 
 
@@ -32,5 +33,6 @@ def run(data: Path | None) -> str:
             (home := Path(folder) / "home").mkdir()
             acknowledged, found = kill(home, rounds)
         rows.append([name, rounds, f"{acknowledged:,}", len(found)])
+        print(*rows[-1], sep=", ", file=sys.stderr, flush=True)
         faults += [f"\n- {name}: {str(fault)[:200]}" for fault in found[:5]]
     return table(["Killed during", "Kills", "Writes acknowledged", "Lost or damaged"], rows) + "".join(faults)

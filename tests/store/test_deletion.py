@@ -7,7 +7,8 @@ import pytest
 from tests.support.chats import said, small_talk
 from tests.support.stores import SMALL, ScriptedWriter, all_rows, converse, texts
 from turnkeep import Document, Session, Store
-from turnkeep.errors import MissingSessionError
+from turnkeep.entries import Conversation
+from turnkeep.errors import InputError, MissingSessionError
 from turnkeep.messages import Message
 
 
@@ -33,6 +34,15 @@ def test_a_deleted_session_takes_no_more_writes_even_when_its_id_is_used_again(s
     with pytest.raises(MissingSessionError, match="has been deleted"):
         old.prepare("Anyone there?")
     assert all_rows(store) == before
+
+
+def test_writes_are_still_all_or_nothing_after_a_delete(store):
+    """Compacting needs a connection outside any transaction, and that connection goes back to the pool."""
+    store.delete(Session(SMALL, store=store).id)
+    for _ in range(3):
+        with pytest.raises(InputError):
+            Session.from_conversation(Conversation(()), metadata={"bad": object()}, store=store)
+    assert not any(all_rows(store).values())
 
 
 def test_a_fork_stays_whole_and_keeps_only_what_it_shares(store):

@@ -253,6 +253,7 @@ def test_the_default_store_is_in_wal_mode_and_private(home):
         "postgresql://ana:{secret}@127.0.0.1:{port}/db",
         "postgres://ana@127.0.0.1:{port}/db?password={secret}",
         "postgresql://ana:x@{secret}@127.0.0.1:{port}/db",
+        "postgresql://127.0.0.1:{port}/db?password=x@{secret}",
         "postgresql://ana:{secret}/db",
         "postgresql:/ana:{secret}@127.0.0.1/db",
         "mysql://ana:{secret}@127.0.0.1:{port}/db",

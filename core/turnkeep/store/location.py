@@ -34,7 +34,8 @@ def resolve(location: str | os.PathLike[str] | None) -> URL:
         raise InputError(f"The store's URL cannot be read. {_FORMS}") from None
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
         return _file(str(url.database))
-    if url.get_backend_name() in ("postgres", "postgresql") and text.count("@") <= 1:
+    misread = text.count("@") > 1 or "password=" in str(url.password)  # Part of the password would pass for the host.
+    if url.get_backend_name() in ("postgres", "postgresql") and not misread:
         return url.set(drivername="postgresql+psycopg")
     raise InputError(f"The store's URL is not one that Turnkeep can use. {_FORMS}")
 

@@ -1,6 +1,10 @@
-import pytest
+import contextlib
 
-from tests.support.chats import events, said, small_talk
+import pytest
+from hypothesis import given, settings
+
+from tests.support import generated
+from tests.support.chats import events, look_up, said, small_talk
 from tests.support.generated import TOOL
 from tests.support.stores import SMALL, converse
 from turnkeep import Session
@@ -165,6 +169,34 @@ def test_what_breaks_the_cache_is_named_with_the_tokens_billed_again(build, caus
     assert [trace.prefix.cause for trace in run.traces()] == ["", *[cause] * 4]
     assert run.trace(5).prefix.billed_again >= sum(slot.tokens for slot in run.trace(4).slots)
     assert not events(run, "evicted") and not run.trace(5).summary.text
+
+
+def test_a_task_inside_a_template_is_found_when_early_rounds_are_dropped():
+    chat = [Message("user", "List the frames in stock"), *look_up("a", "Steel"), *look_up("b", "Carbon")]
+    run = application(lambda h: [{"role": "user", "content": f"Do this: {h[0]['content']}"}, *h[1:][-2:]], chat)
+    assert [(slot.message, slot.section) for slot in run.trace(3).slots] == [
+        (0, "task"),
+        (3, "scratch"),
+        (4, "scratch"),
+    ]
+    assert set(run.departures(3)) == {1, 2}
+
+
+@settings(max_examples=15)
+@given(generated.logs(), generated.settings())
+def test_any_live_session_is_explained_by_the_engine_and_can_be_inferred_too(entries, chosen):
+    session = Session(chosen, store=False)
+    for entry in entries:
+        if getattr(entry, "role", None) == "assistant" and session.unanswered:
+            with contextlib.suppress(InputError):
+                session.prepare()
+        session.append(entry)
+    theirs = [Recorded(e.request, "proxy") if isinstance(e, Recorded) else e for e in session.entries]
+    own, inferred = recorded_run(Engine(session.entries)), recorded_run(Engine(theirs))
+    for turn in filter(own.recorded, range(1, len(own) + 1)) if own else ():
+        assert not own.origin(turn).inferred and inferred.origin(turn).inferred
+        trace = inferred.trace(turn)
+        assert trace.message in [slot.message for slot in trace.slots] and min(trace.budget.used.values()) >= 0
 
 
 def test_a_message_that_comes_back_is_restored():

@@ -1,5 +1,6 @@
 """One recorded request, taken apart: which of the log's messages it holds, and what the application added."""
 
+import builtins
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from turnkeep.logs.align import History, fingerprint
 from turnkeep.logs.openai_chat import read_messages, read_tools
 from turnkeep.messages import Json, Message
 from turnkeep.trace import SECTIONS, Section, Slot
+
+_DISTINCT_CHARACTERS = 12
 
 
 class Piece(NamedTuple):
@@ -58,7 +61,7 @@ class Reader:
         pieces = []
         for at, (message, id) in enumerate(zip(sent, ids, strict=True)):
             section = _section(message, id, task, attempt)
-            key = _identity(message), id, section, meter, attempt.settings.image_tokens
+            key = builtins.id(message), id, section, meter, attempt.settings.image_tokens
             if not (piece := self._plain.get(key)):
                 piece, added = self._piece(message, id, section, attempt, meter)
                 if added:
@@ -84,15 +87,19 @@ class Reader:
         self._history.extend(self._entries[self._position : attempt.position])
         self._position = attempt.position
         ids = list(self._history.align(sent).ids)
-        expected, taken = attempt.messages - 1, set(ids)
+        expected, taken = attempt.messages - 1, {-1, *ids}
         for at in reversed(range(len(sent))):
-            if ids[at] is None and expected >= 0 and expected not in taken:
-                own = self._messages[expected]
-                if own.role == sent[at].role and (at == len(sent) - 1 or (own.text and own.text in sent[at].text)):
-                    ids[at] = expected
+            if ids[at] is None and (candidate := self._nearest(sent[at], expected)) not in taken:
+                last = at == len(sent) - 1 and candidate == expected
+                ids[at] = candidate if last or _wraps(sent[at].text, self._messages[candidate].text) else None
             if (id := ids[at]) is not None and sent[at].role != "system":
                 expected = id - 1
         return ids
+
+    def _nearest(self, message: Message, expected: int) -> int:
+        """The id that a message would have here, or -1. Rounds after a user message may have been dropped."""
+        earliest = -1 if message.role == "user" else max(-1, expected - 1)
+        return next((id for id in range(expected, earliest, -1) if self._messages[id].role == message.role), -1)
 
     def _piece(
         self, message: Message, id: int | None, section: Section, attempt: Attempt, meter: Meter
@@ -122,7 +129,10 @@ class Reader:
         return found
 
 
-_identity = id
+def _wraps(text: str, own: str) -> bool:
+    """A short message, such as "ok", turns up inside any text, so it must be the last line."""
+    own = own.strip()
+    return own in text if len(own) >= _DISTINCT_CHARACTERS else text.rstrip().endswith(f"\n{own}")
 
 
 def _section(message: Message, id: int | None, task: int | None, attempt: Attempt) -> Section:
