@@ -18,6 +18,7 @@ EvictionRule: TypeAlias = Literal[
     "tokens",  # recent turns outgrew their section
     "rounds",  # the limit in rounds or messages
     "bare",  # a repeat or a bare acknowledgement
+    "revoked",  # its rule was taken back
     "age",  # older than fold_hours
     "task_closed",  # tool results whose task is over
     "scratch",  # old tool rounds that outgrew their section

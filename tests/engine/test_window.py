@@ -112,3 +112,17 @@ def test_old_history_folds_at_once_or_at_the_next_compression_and_what_stays_is_
     assert not events(waiting, "evicted")
     assert "[2026-03-02]\n" in prompt(waiting.turn(-1)) and "[2026-03-04]\nBack again" in prompt(waiting.turn(-1))
     assert "2026" not in prompt(replay(log, fold_old="never", window=4000).turn(-1))
+
+
+def test_a_system_prompt_past_the_compression_mark_does_not_compress_on_every_turn():
+    run = replay([Message("system", "word " * 1670), *small_talk(30)], window=2000)
+    folded = [id for event in events(run, "compressed") for id in event.messages]
+    assert 1 <= len(events(run, "compressed")) <= 6
+    assert folded == list(range(1, len(folded) + 1))
+
+
+def test_a_revoked_rule_does_not_outstay_its_revocation():
+    log = [*said("Always answer in French."), *small_talk(4), *said("You no longer need to answer in French."), NEXT]
+    run = replay(log, window=4000)
+    assert [(event.messages, event.rule) for event in events(run, "evicted")] == [((0, 1), "revoked")]
+    assert "Always answer in French" not in prompt(run.turn(-1))

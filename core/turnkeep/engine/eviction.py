@@ -21,6 +21,8 @@ def evict(
     state: State, groups: Sequence[Sequence[Slot]], rule: EvictionRule, why: str, moment: Moment, *, fold: bool = True
 ) -> list[int]:
     """Take exchanges or tool rounds out of the state, and return their messages for `keep_gist`."""
+    if not groups:
+        return []
     summarised = fold and moment.settings.summary
     state.events += [record(state, slots, rule, why, moment, summarised=summarised) for slots in groups]
     gone = [slot for slots in groups for slot in slots]
@@ -39,6 +41,7 @@ def keep_gist(state: State, ids: Sequence[int], trigger: str, reason: str, momen
     if settings.memory:
         summary.lift(state, ids, moment, leaving=True)
     if settings.summary:
+        ids, state.unfolded = sorted({*state.unfolded, *ids}), ()
         summary.fold(state, ids, trigger, reason, moment)
     elif settings.by_class:
         remembered = {source for item in state.memory.items for source in item.sources}

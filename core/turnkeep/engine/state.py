@@ -55,6 +55,8 @@ class State:
     window: tuple[Exchange, ...] = ()
     """Earlier exchanges, in order."""
     summary: Digest = field(default_factory=Digest)
+    unfolded: tuple[int, ...] = ()
+    """Messages that have left the window and wait for the next compression."""
     memory: Digest = field(default_factory=Digest)
     forgotten: frozenset[str] = frozenset()
     """The words of memory items that were removed by hand."""

@@ -103,7 +103,7 @@ def _start_over(state: State, _: Command, moment: Moment) -> tuple[str, str, str
         summary.lift(state, gone, moment, leaving=True)
     if dropped := tuple(Dropped(item, "removed", "Cleared by starting over.") for item in state.summary.items):
         state.events.append(Revised("summary", dropped=dropped))
-    state.summary, state.parked = Digest(), ()
+    state.summary, state.unfolded, state.parked = Digest(), (), ()
     return "history", "fresh start", f"{len(gone)} messages and the summary were cleared; memory stays."
 
 
@@ -114,7 +114,17 @@ def _undo(state: State, _: Command, moment: Moment) -> tuple[str, str, str]:
     _restore(state, old.window, "The switch was undone.")
     if back := tuple(item for item in old.summary.items if item not in state.summary.items):
         state.events.append(Revised("summary", added=back))
-    for name in ("summary", "parked", "floor", "notes", "stage", "stage_instructions", "forced_mode", "awake"):
+    for name in (
+        "summary",
+        "unfolded",
+        "parked",
+        "floor",
+        "notes",
+        "stage",
+        "stage_instructions",
+        "forced_mode",
+        "awake",
+    ):
         setattr(state, name, getattr(old, name))
     state.before_switch = old.before_switch
     present = set(ids_of(slots_of((*state.window, state.current))))

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 
-from turnkeep.engine import triggers
+from turnkeep.engine import summary, triggers
 from turnkeep.engine.eviction import evict, keep_gist
 from turnkeep.engine.exchange import Exchange, count_protected, slots_of
 from turnkeep.engine.moment import Moment
 from turnkeep.engine.state import State
 from turnkeep.engine.triggers import Trigger, history_tokens, is_bare, weight
 from turnkeep.trace import EvictionRule
+
+_BATCH_MESSAGES = 10
 
 
 def settle(state: State, moment: Moment) -> None:
@@ -18,6 +20,7 @@ def settle(state: State, moment: Moment) -> None:
         keep_gist(state, _evict_old(state, moment), "age", reason, moment)
     _limit(state, moment.settings.max_rounds, "rounds", lambda _: 1, moment)
     _limit(state, moment.settings.max_messages, "messages", lambda exchange: len(exchange.slots), moment)
+    _evict_revoked(state, moment)
     _evict_bare(state, moment)
     if trigger := triggers.fired(state, moment):
         compress(state, trigger, moment)
@@ -29,7 +32,27 @@ def compress(state: State, trigger: Trigger, moment: Moment) -> None:
     chosen = triggers.next_to_leave(state, trigger, moment)
     gone += evict(state, [exchange.slots for exchange in chosen], rule, f"oldest; {trigger.why}", moment)
     gone += _yield_last(state, moment)
-    keep_gist(state, sorted(gone), trigger.name, f"{trigger.why[0].upper()}{trigger.why[1:]}.", moment)
+    if trigger.name == "pressure" and _can_wait(state, gone, moment):
+        state.unfolded += tuple(gone)
+        if moment.settings.memory:
+            summary.lift(state, gone, moment, leaving=True)
+    else:
+        keep_gist(state, sorted(gone), trigger.name, f"{trigger.why[0].upper()}{trigger.why[1:]}.", moment)
+
+
+def _can_wait(state: State, gone: list[int], moment: Moment) -> bool:
+    """Where the fixed parts take most of the window, something leaves on every turn, so it is folded in batches."""
+    cramped = moment.settings.summary and state.frame.room < state.frame.limit // 3
+    return cramped and len(state.unfolded) + len(gone) < _BATCH_MESSAGES and state.grade(gone, moment) != "A"
+
+
+def _evict_revoked(state: State, moment: Moment) -> None:
+    """A rule's own message is class A, and would otherwise outstay the message that took it back."""
+    withdrawn = moment.transcript.ledger.withdrawn
+    if moment.settings.by_class and any([withdrawn(exchange.start, moment.upto) for exchange in state.window]):
+        revoked = [e.slots for e in triggers.movable(state, moment) if withdrawn(e.start, moment.upto)]
+        gone = evict(state, revoked, "revoked", "its rule was taken back", moment)
+        keep_gist(state, gone, "revoked", "A rule was taken back, so its message left the window.", moment)
 
 
 def _evict_old(state: State, moment: Moment) -> list[int]:
@@ -39,7 +62,7 @@ def _evict_old(state: State, moment: Moment) -> list[int]:
         for exchange in triggers.movable(state, moment)
         if transcript.days[exchange.start] and moment.now - transcript.times[exchange.start] > timedelta(hours=hours)
     ]
-    return evict(state, old, "age", f"older than {hours} hours", moment) if old else []
+    return evict(state, old, "age", f"older than {hours} hours", moment)
 
 
 def _limit(state: State, most: int, unit: str, size: Callable[[Exchange], int], moment: Moment) -> None:
