@@ -45,7 +45,7 @@ def _starter(work: Workspace) -> None:
         upstream = st.text_input(
             "Your provider's base URL", "https://api.openai.com/v1", key="connect-upstream", persist_state="session"
         )
-        port = st.number_input("Port", 1024, 65535, 8700, width=110, key="connect-port", persist_state="session")
+        port = st.number_input("Port", 1024, 65535, 8787, width=110, key="connect-port", persist_state="session")
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         manage = st.toggle(
             "Also manage the context",
