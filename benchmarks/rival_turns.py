@@ -55,7 +55,7 @@ class _Embedding(BaseEmbedding):
         return self._get_text_embedding(query)
 
 
-class _Vectors(BasePydanticVectorStore):
+class MatrixStore(BasePydanticVectorStore):
     """LlamaIndex's own store cannot hold text. This one is a matrix in memory, faster than any database."""
 
     stores_text: bool = True
@@ -89,7 +89,7 @@ def _model(name: str) -> SentenceTransformer:
 def llama_index(history: Sequence[Message], settings: Settings, database: Path) -> LiveTurn:
     """`Memory` on a SQLite file with its default flush size, which embeds far less text than Turnkeep does."""
     count, loop = load_tokenizer(settings.tokenizer).count, asyncio.new_event_loop()
-    block = VectorMemoryBlock(vector_store=_Vectors(), embed_model=_Embedding(model=_model(settings.embedder)))
+    block = VectorMemoryBlock(vector_store=MatrixStore(), embed_model=_Embedding(model=_model(settings.embedder)))
     memory = Memory.from_defaults(
         token_limit=settings.window - settings.reserve_tokens,
         memory_blocks=[block],
