@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.small_talk import chat, sent, small_talk
+from tests.support.chats import prompt
+from tests.support.small_talk import chat, small_talk
 from turnkeep.engine.engine import Engine
 from turnkeep.messages import Message, ToolCall
 from turnkeep.models import ModelHub
@@ -37,7 +38,7 @@ def replay():
 
 @story("price")
 def test_a_corrected_price_comes_with_its_qualifier_and_is_marked_current(replay, w):
-    lines = sent(replay(*w["talk"], *small_talk(w["language"])).ask(w["ask"])).splitlines()
+    lines = prompt(replay(*w["talk"], *small_talk(w["language"])).ask(w["ask"])).splitlines()
     assert any(w["qualifier"] in line for line in lines)
     assert any(w["new"] in line and "(current)" in line for line in lines)
     assert all("(superseded)" in line for line in lines if w["old"] in line and w["new"] not in line)
@@ -46,12 +47,12 @@ def test_a_corrected_price_comes_with_its_qualifier_and_is_marked_current(replay
 @story("constraint")
 def test_a_constraint_dropped_in_passing_reaches_a_task_that_shares_no_word_with_it(replay, w):
     talk = small_talk(w["language"])
-    assert w["keep"] in sent(replay(*talk[:6], w["say"], FINE[w["language"]], *talk).ask(w["ask"]))
+    assert w["keep"] in prompt(replay(*talk[:6], w["say"], FINE[w["language"]], *talk).ask(w["ask"]))
 
 
 @story("refund")
 def test_a_refund_is_found_the_next_day_among_other_orders(replay, w):
-    text = sent(replay(*w["talk"], timedelta(days=1), *small_talk(w["language"])).ask(w["ask"]))
+    text = prompt(replay(*w["talk"], timedelta(days=1), *small_talk(w["language"])).ask(w["ask"]))
     assert all(value in text for value in w["keep"])
 
 
@@ -59,9 +60,9 @@ def test_a_refund_is_found_the_next_day_among_other_orders(replay, w):
 def test_a_rule_from_turn_3_is_there_at_turn_150_and_gone_once_revoked(replay, w):
     talk = small_talk(w["language"])
     run = replay(*talk[:4], w["say"], w["accept"], *talk, w["revoke"], FINE[w["language"]], *talk[:40])
-    assert w["keep"] in sent(run.turn(150))
-    assert not any(w["keep"] in sent(run.turn(number)) for number in range(154, len(run) + 1))
-    assert sent(run.ask(w["say"])).count(w["keep"]) <= 2, "only the new message, and memory's copy of it"
+    assert w["keep"] in prompt(run.turn(150))
+    assert not any(w["keep"] in prompt(run.turn(number)) for number in range(154, len(run) + 1))
+    assert prompt(run.ask(w["say"])).count(w["keep"]) <= 2, "only the new message, and memory's copy of it"
 
 
 @story("discount")
@@ -81,10 +82,10 @@ def test_raw_rows_leave_the_conclusion_stays_and_a_question_brings_one_row_back(
         rounds += [Message("assistant", calls=(call,)), Message("tool", json.dumps(rows), call_id=call.id)]
     talk = small_talk(w["language"])
     run = replay(w["task"], *rounds, w["conclusion"], w["change"], FINE[w["language"]], *talk)
-    for text in (sent(run.turn(5)), sent(run.turn(-1))):
+    for text in (prompt(run.turn(5)), prompt(run.turn(-1))):
         assert "SKU-" not in text
         assert w["conclusion"] in text
-    assert "7217" in sent(run.ask(w["ask"]))
+    assert "7217" in prompt(run.ask(w["ask"]))
 
 
 @story("acknowledgements")
@@ -101,14 +102,14 @@ def test_twelve_requirements_in_two_turns_all_survive(replay, w):
     halves = zip(w["lead"], (w["items"][:6], w["items"][6:]), strict=True)
     first, second = (lead + "".join(map(w["item"].format, items)) for lead, items in halves)
     fine = FINE[w["language"]]
-    text = sent(replay(first, fine, second, fine, *small_talk(w["language"])).ask(w["ask"]))
+    text = prompt(replay(first, fine, second, fine, *small_talk(w["language"])).ask(w["ask"]))
     assert [item for item in w["items"] if item not in text] == []
 
 
 @story("phones")
 def test_two_peoples_phone_numbers_are_two_facts(replay, w):
     run = replay(*w["talk"], *small_talk(w["language"]))
-    text, live = sent(run.ask(w["ask"])), run.transcript.ledger.live(len(run.transcript.messages))
+    text, live = prompt(run.ask(w["ask"])), run.transcript.ledger.live(len(run.transcript.messages))
     assert "superseded" not in text
     for number in w["keep"]:
         assert number in text

@@ -4,7 +4,8 @@ import itertools
 import random
 from datetime import UTC, datetime, timedelta
 
-from turnkeep.messages import Message, content_text
+from turnkeep.engine import Engine
+from turnkeep.messages import Message
 
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
@@ -16,7 +17,10 @@ _SUBJECTS = {
 _EXCHANGES = {
     "en": [
         ("What makes {} so interesting to people?", "People enjoy {} because there is always another layer to notice."),
-        ("I watched a documentary on {} last night.", "Films about {} tend to be lovely. The slow scenes stay with you."),
+        (
+            "I watched a documentary on {} last night.",
+            "Films about {} tend to be lovely. The slow scenes stay with you.",
+        ),
         ("Tell me something odd about {}.", "Early writers got {} almost entirely wrong, and were believed for ages."),
         ("Is it hard to learn about {}?", "Not very. The basics of {} take an afternoon, and the rest a lifetime."),
         ("My neighbour keeps talking about {}.", "Enthusiasm for {} is catching, so you may well be next."),
@@ -65,6 +69,10 @@ def chat(*items, start=MONDAY):
     return log
 
 
-def sent(turn):
-    """All the text of a turn's request."""
-    return "\n".join(content_text(message) for message in turn.request["messages"])
+def read(*items):
+    """The ledger of a chat."""
+    return Engine(chat(*items)).transcript.ledger
+
+
+def facts(ledger):
+    return [fact for id in range(len(ledger.readings)) for fact in ledger.stated(id)]

@@ -168,7 +168,7 @@ class Ledger:
         closes = intents.closes_task(sentences, reply, thread.task) if thread.task is not None and reply else ""
         gist = "" if routine or command else _gist(sentences)
         self._thread = _Thread(thread.last, gist, False, None if closes else thread.task)
-        grade, cue = ("C", "a command") if command else _decide(verdicts, routine)
+        grade, cue = _decide(verdicts, "a command" if command else routine)
         topics = frozenset(["code"] if pattern("code").search(text) else ())
         return Reading(
             grade, cue, bool(routine), topics, command, closes, back[0] if back else "", bool(corrects), gist=gist
@@ -189,7 +189,7 @@ class Ledger:
         routine = "" if message.calls or message.parts else self._routine(message, fold(text).strip(), verdicts)
         if echoes and not (routine or verdicts or message.calls):
             routine = "a routine reply" if self.readings[thread.last.id].cue == "a bare acknowledgement" else ""
-        grade, cue = ("C", "a tool call") if message.calls and not verdicts else _decide(verdicts, routine)
+        grade, cue = _decide(verdicts, "a tool call" if message.calls and not verdicts else routine)
         topics = [topic for topic, on in (("code", pattern("code").search(text)), ("conclusions", concludes)) if on]
         return Reading(
             grade,

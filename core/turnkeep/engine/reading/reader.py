@@ -99,7 +99,7 @@ class Reader:
             return []
         book = self._book
         proposed = [f for f in book.stated[before.id] if f.field == "key_data" and f.id not in book.endings]
-        if not intents.proposes(asked) or not (proposed or intents.commits(asked)):
+        if not (intents.commits(asked) or (proposed and intents.proposes(asked))):
             return [("B", "answers the assistant's question")]
         for fact in proposed:
             self.versions.confirm(fact)
@@ -207,7 +207,7 @@ def _subject(text: str) -> str:
 
 def _conclusion(sentences: Sequence[Sentence]) -> list[Sentence]:
     """The opening of an answer, without courtesies and the lines that only introduce a list."""
-    found, room = [], _CONCLUSION_WIDTH
+    found, room = list[Sentence](), _CONCLUSION_WIDTH
     for sentence in sentences[:12]:
         telling = not (sentence.asks or sentence.listed or sentence.text.endswith((":", "：")))
         if telling and not intents.is_courtesy(sentence) and (not found or width(sentence.text) <= room):

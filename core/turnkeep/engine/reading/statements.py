@@ -51,6 +51,7 @@ _CUES = {
 _META = Cue("rules", "meta")
 _IN_ORDER = ("name", "limit", "preference", "memo", "home", "work", "agreement", "undecided", "requirement")
 _LESSER = ("decision", "todo", "goal", "like", "circumstance", "fact")
+_IMPERSONAL = ("memo", "agreement", "undecided", "requirement", "decision", "todo", "goal")
 _LONGEST = 320
 _ITEM_BREAK = re.compile(r"[;；]\s*")
 _LIST_SIZE = 3
@@ -132,7 +133,7 @@ def _kind(sentence: Sentence, own: str, *, alone: bool, standing: bool) -> tuple
         return "rule", match
     if match := _CUES["introduction"].match(sentence.text if own[:4] == sentence.folded[:4] else ""):
         return "name", match
-    for kind in (*_IN_ORDER, *_LESSER):
+    for kind in (*_IN_ORDER, *_LESSER) if _CUES["mine"].search(own) else _IMPERSONAL:
         if kind == "decision" and _CUES["aside"].search(own) and (match := _CUES["restriction"].search(own)):
             return "limit", match
         if (match := _CUES[kind].search(own)) and _holds(kind, own, match):
@@ -150,8 +151,6 @@ def _rule(own: str, *, alone: bool, standing: bool) -> re.Match[str] | None:
 def _holds(kind: str, own: str, match: re.Match[str]) -> bool:
     if (KINDS[kind].persistent or kind == "circumstance") and _CUES["supposed"].search(own[: match.end()]):
         return False
-    if kind == "limit":
-        return bool(_CUES["mine"].search(own))
     return kind not in ("memo", "fact", "circumstance") or len(terms(own)) >= 2 + (kind == "fact")
 
 

@@ -131,10 +131,10 @@ class Versions:
     def qualify(self, sentence: Sentence, values: list[Value]) -> Fact | None:
         """Attach a sentence such as "that price excludes VAT" to the value that it is about."""
         book, folded = self._book, sentence.folded
+        if not (cue := _QUALIFIER.search(folded) or (None if values else _THAT_VALUE.match(folded))):
+            return None
         recent = [t for kind in ("amount", "percent", "date") for t in self._index.get((kind, ""), [])[-_COMPARED:]]
         recent = [thing for thing in recent if book.id - thing.latest.message <= _FAR]
-        if not recent or not (cue := _QUALIFIER.search(folded) or (None if values else _THAT_VALUE.match(folded))):
-            return None
         amount = next((value for value in values if value.kind == "amount"), None)
         opening = folded[: amount.start] if amount else folded
         if _MISTAKE.search(opening) or (amount and cue.start() > amount.start):
@@ -239,12 +239,12 @@ class Versions:
         own = frozenset() if unnamed else _own_name(mention, context)
         named = own or naming(terms(fold(context.subject)))
         others = [t for kind in kinds for t in self._candidates(kind, about | marks) if not _differ(marks, t)]
-        if context.revises == "change":
-            others = [
-                t
-                for t in others
-                if self._book.id - t.latest.message <= _FAR or marks & t.marks or len(named) * 2 > len(naming(t.terms))
-            ]
+        # Further back, only a thing's own, nearly whole name finds it.
+        others = [
+            t
+            for t in others
+            if self._book.id - t.latest.message <= _FAR or marks & t.marks or len(own) * 3 >= len(naming(t.terms))
+        ]
         if alike := [t for t in others if marks & t.marks or (named and _same(named, naming(t.terms)))]:
             return max(alike, key=lambda t: (len(about & t.terms), t.latest.message)), "changes"
         reach = _FAR if context.revises == "mistake" else _NEAR
@@ -330,7 +330,8 @@ def _defines(mention: Mention, context: Context) -> bool:
 
 def _own_name(mention: Mention, context: Context) -> frozenset[str]:
     """What a correction calls its thing, apart from the words that make it a correction."""
-    lead = mention.lead if context.revises == "change" and mention.values[0].kind != "amount" else frozenset()
+    doubted = context.revises == "change" and (mention.values[0].kind != "amount" or len(mention.lead) > 2)
+    lead = mention.lead if doubted else frozenset()
     before = re.split("[:：] ?(?=.)", mention.before)[-1]
     own = naming((mention.terms | lead) & terms(_CHANGE.remove(_MISTAKE.remove(before))))
     after = naming(mention.terms & terms(_CHANGE.remove(_MISTAKE.remove(fold(mention.text))))) - terms(mention.before)

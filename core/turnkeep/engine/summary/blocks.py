@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
+from weakref import WeakKeyDictionary
 
 from turnkeep.engine import tags
+from turnkeep.engine.meter import Meter
 from turnkeep.engine.moment import Moment
 from turnkeep.engine.reading.statements import BINDING
 from turnkeep.facts import Digest, Fact
@@ -21,6 +23,7 @@ _HEADINGS = {
 }
 _FIRST, _LAST = ("Constraints:", "Goal:", "Always true:"), ("To do:", "Open questions, to follow up:")
 _LONGEST_NAME = 24
+_LAST_SHRUNK: WeakKeyDictionary[Meter, tuple[object, Digest]] = WeakKeyDictionary()
 
 
 def is_shared(item: Fact) -> bool:
@@ -89,7 +92,13 @@ def fit(items: Sequence[Fact], store: Store, room: int, moment: Moment) -> tuple
 
 def shrink(digest: Digest, section: Section, room: int, moment: Moment) -> Digest:
     """The most important items that fit `room` tokens, for one turn."""
-    return fit(digest.items, "memory" if section == "memory" else "summary", room, moment)[0]
+    # Turn after turn asks for the same, since a summary changes only when it is compressed.
+    asked = (digest, section, room, moment.transcript.days[moment.upto - 1])
+    last = _LAST_SHRUNK.get(moment.meter)
+    if not last or last[0] != asked:
+        last = asked, fit(digest.items, "memory" if section == "memory" else "summary", room, moment)[0]
+        _LAST_SHRUNK[moment.meter] = last
+    return last[1]
 
 
 def unlendable(summary: Digest, moment: Moment) -> int:
