@@ -1,28 +1,21 @@
 """The block of retrieved history while it is filled. Its lines' counts add up, so its size is known as it grows."""
 
-from typing import NamedTuple
+import functools
 
 from turnkeep.engine import tags
 from turnkeep.engine.moment import Moment
 from turnkeep.engine.search.excerpts import excerpt, is_withdrawn
+from turnkeep.engine.search.lines import Pick, PlainLines
 from turnkeep.engine.search.ranking import Ranking
 
 _OPENING = tags.opening("retrieved", "For reference, from earlier in this conversation:")
 _CLOSING = tags.closing("retrieved")
 _CHAIN_HEADING = "Records of one thing, newest first; the newest value holds:\n"
+_LABEL_TOKENS = 8
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
-class Pick(NamedTuple):
-    id: int
-    text: str
-    line: str
-    tokens: int
-    superseded_by: int | None = None
-    brought_by: int | None = None
-    """The hit that it came with, as its answer or in its chain."""
-
-
+@functools.lru_cache(4096)
 def _heading(day: str, *, in_full: bool) -> str:
     """Only the first day of a year is written in full. Recall spans many days, and "8 May" takes half the tokens."""
     return f"{day}\n" if in_full else f"{int(day[8:])} {_MONTHS[int(day[5:7]) - 1]}\n"
@@ -31,8 +24,8 @@ def _heading(day: str, *, in_full: bool) -> str:
 class Block:
     """Messages in the order they were said, under their dates, and then each version chain, newest first."""
 
-    def __init__(self, ranking: Ranking, moment: Moment, held: frozenset[int], room: int) -> None:
-        self._ranking, self._moment, self._held = ranking, moment, held
+    def __init__(self, ranking: Ranking, moment: Moment, plain: PlainLines, held: frozenset[int], room: int) -> None:
+        self._ranking, self._moment, self._plain, self._held = ranking, moment, plain, held
         self.picks: dict[int, Pick] = {}
         self._chains: list[list[int]] = []
         self._days: set[str] = set()
@@ -64,6 +57,8 @@ class Block:
 
     def _add(self, id: int) -> bool:
         """Take a message with its chain. Other records can be done without; a successor cannot."""
+        if pick := self._plain.get(id):
+            return self._add_alone(id, pick)
         moment, task = self._moment, self._ranking.query.task
         chain = moment.transcript.ledger.chain(id, task)
         if not chain.related and chain.superseded_by is None:
@@ -77,9 +72,7 @@ class Block:
         return False
 
     def pick(self, id: int, room: int) -> Pick:
-        text = excerpt(id, self._ranking, self._moment, room)
-        line = tags.line(f"{self._ranking.history.labels[id]}: {text}")
-        return Pick(id, text, line, self._moment.meter.text(line))
+        return self._plain.get(id) or self._plain.pick(id, excerpt(id, self._ranking, self._moment, room))
 
     def close(self) -> None:
         """Let go of what only filling needs, since the trace keeps the block."""
@@ -103,15 +96,16 @@ class Block:
     def _is_barred(self, id: int) -> bool:
         return self._ranking.too_old(id) or is_withdrawn(id, self._ranking.query.task, self._moment)
 
-    def _add_alone(self, id: int) -> bool:
+    def _add_alone(self, id: int, pick: Pick | None = None) -> bool:
         day = self._moment.transcript.days[id]
         left = self.left - (self._heading_tokens(day) if day and day not in self._days else 0)
-        pick = self.pick(id, left - 8)
+        pick = pick or self.pick(id, left - _LABEL_TOKENS)
         if pick.tokens > left:
             return False
         self.picks[id], self.left = pick, left - pick.tokens
-        self._days.add(day)
-        self._first_days[day[:4]] = min(day, self._first_days.get(day[:4], day))
+        if day not in self._days:
+            self._days.add(day)
+            self._first_days[day[:4]] = min(day, self._first_days.get(day[:4], day))
         return True
 
     def _heading_tokens(self, day: str) -> int:

@@ -7,6 +7,7 @@ from turnkeep.engine.moment import Moment
 from turnkeep.engine.search.block import Block
 from turnkeep.engine.search.excerpts import is_withdrawn
 from turnkeep.engine.search.lazy import Lazy
+from turnkeep.engine.search.lines import PlainLines
 from turnkeep.engine.search.ranking import Ranking
 from turnkeep.engine.search.report import Limits, Miss, Report
 from turnkeep.trace import Cut, Retrieval, TimeRange
@@ -24,8 +25,8 @@ _LINE_OVERHEAD_TOKENS = 12
 class Found:
     """The history before one user message, scored against it. `held` is what the request already has whole."""
 
-    def __init__(self, ranking: Ranking, moment: Moment, *, keyword_only: bool) -> None:
-        self.ranking, self._moment, self._keyword_only = ranking, moment, keyword_only
+    def __init__(self, ranking: Ranking, moment: Moment, plain: PlainLines, *, keyword_only: bool) -> None:
+        self.ranking, self._moment, self._plain, self._keyword_only = ranking, moment, plain, keyword_only
         self._ids, self._relevance = ranking.ordered(moment.settings.recency)
         self._reading = moment.transcript.ledger.readings[ranking.query.task]
 
@@ -51,8 +52,9 @@ class Found:
 
     def demand(self, held: frozenset[int]) -> int:
         """About how many tokens recall could put to use."""
-        most, limits = self._moment.settings.recall_tokens, Limits.of(self._moment.settings, recall=True)
-        block = Block(self.ranking, self._moment, held, 0)
+        settings = self._moment.settings
+        most, limits = min(settings.recall_tokens, settings.window), Limits.of(settings, recall=True)
+        block = Block(self.ranking, self._moment, self._plain, held, 0)
         passing = (id for _, id, relevance in self._outside(held) if not self.cut(id, relevance, 0, limits))
         wanted = -block.left
         for id in itertools.islice(passing, limits.most):
@@ -66,9 +68,9 @@ class Found:
         if not recall and (self._reading.command or (self._reading.bare and not self.ranking.query.asking)):
             return Retrieval(reason=f"No search: the message is {self._reading.cue}.")
         limits = Limits.of(self._moment.settings, recall=recall, room=room, floor=floor)
-        block = Block(self.ranking, self._moment, held, room)
+        block = Block(self.ranking, self._moment, self._plain, held, room)
         ranks, misses = self._fill(block, held, limits)
-        report = Report(self.ranking, self._moment, limits)
+        report = self.report(limits)
         return Retrieval(
             sources=tuple(block.picks),
             hits=Lazy(lambda: report.hits(block, ranks)) if ranks else (),
@@ -79,6 +81,9 @@ class Found:
             time_range=self.ranking.time_range,
             keyword_only=self._keyword_only,
         )
+
+    def report(self, limits: Limits) -> Report:
+        return Report(self.ranking, self._moment, self._plain, limits)
 
     def cut(self, id: int, relevance: float, taken: int, limits: Limits) -> Cut | None:
         """What keeps a message out, short of the budget."""
@@ -94,6 +99,7 @@ class Found:
         """Take hits in order. Returns the rank of each, and the best of those that were cut."""
         ranks: dict[int, int] = {}
         misses: list[Miss] = []
+        with_reply = not limits.fills
         misfits, task, passing = 0, self.ranking.query.task, self.ranking.passing(limits.threshold)
         for rank, id, relevance in self._outside(held):
             full = block.left < _SHORTEST_LINE_TOKENS or misfits >= _MOST_MISFITS
@@ -103,10 +109,10 @@ class Found:
                 if relevance < limits.threshold:
                     continue
             passing -= relevance >= limits.threshold
-            if id in block.picks or is_withdrawn(id, task, self._moment):
+            if id in block.picks or (not self._plain.get(id) and is_withdrawn(id, task, self._moment)):
                 continue
             cut = self.cut(id, relevance, len(ranks), limits)
-            if not cut and not full and block.add(id, with_reply=not limits.fills):
+            if not cut and not full and block.add(id, with_reply=with_reply):
                 ranks[id] = rank
                 continue
             misfits += not cut

@@ -24,6 +24,7 @@ _OPENING = tags.opening(
 _NOTHING = tags.block("knowledge", [], "No passage of the documents matches. Answer only from the documents.")
 _CLOSING = tags.closing("knowledge")
 _KEPT = 64
+_FOLLOW_UP = 0.4
 _KEYWORD, _VECTOR, _KEYWORD_ALONE = 0.45, 0.55, 0.8
 
 
@@ -31,6 +32,11 @@ class Candidate(NamedTuple):
     chunk: Chunk
     keyword: float
     vector: float
+    follow_up: float = 0.0
+
+    @property
+    def score(self) -> float:
+        return round(self.keyword + self.vector + self.follow_up, 4)
 
 
 class Library:
@@ -100,14 +106,24 @@ class Library:
         return sorted({position for tag in wanted for position in self._tagged.get(tag, ())}) if wanted else None
 
 
+def with_earlier(candidates: Sequence[Candidate], earlier: Sequence[Candidate]) -> list[Candidate]:
+    """For a follow-up: a chunk keeps part of the score that it had for the question before."""
+    found = {candidate.chunk.number: candidate for candidate in candidates}
+    for before in earlier:
+        own = found.get(before.chunk.number, Candidate(before.chunk, 0.0, 0.0))
+        found[before.chunk.number] = own._replace(follow_up=round(_FOLLOW_UP * before.score, 4))
+    return sorted(found.values(), key=lambda candidate: -candidate.score)
+
+
 def select(candidates: Sequence[Candidate], room: int, settings: Settings, meter: Meter) -> Retrieval:
     left = room - meter.text(_OPENING) - meter.text(_CLOSING)
     lines, hits, misses, topics = [], list[Hit](), list[Hit](), set[str]()
-    for rank, (chunk, keyword, vector) in enumerate(candidates, 1):
+    for rank, candidate in enumerate(candidates, 1):
+        chunk, keyword, vector, follow_up = candidate
         text = meter.clip_text(chunk.text, settings.chunk_tokens) if settings.chunk_tokens else chunk.text
-        line = tags.line(f"[{chunk.number}] {chunk.label}: {text}")
-        parts = {"keyword": keyword, "vector": vector}
-        hit = Hit(chunk.number, text, rank, round(keyword + vector, 4), parts, meter.text(line), "", label=chunk.label)
+        line = tags.line(f"[{chunk.number}] {chunk.document if chunk.topic in text else chunk.label}: {text}")
+        parts = {"keyword": keyword, "vector": vector} | ({"follow-up": follow_up} if follow_up else {})
+        hit = Hit(chunk.number, text, rank, candidate.score, parts, meter.text(line), "", label=chunk.label)
         cut, reason = _decide(hit, len(hits), len(topics | {chunk.topic}), left, settings)
         if not cut:
             left -= hit.tokens
@@ -135,7 +151,7 @@ def _decide(hit: Hit, taken: int, topics: int, left: int, settings: Settings) ->
         return "topic", f"Better chunks already cover the {settings.knowledge_topics} topics that a request may hold."
     if hit.tokens > left:
         return "budget", f"It needs {hit.tokens:,} tokens, and {max(0, left):,} were left."
-    return None, f"Rank {hit.rank}, with a score of {hit.score:.2f}."
+    return None, f"It passes the threshold of {settings.knowledge_threshold:.2f}."
 
 
 def _retrieval(hits: list[Hit], misses: list[Hit], lines: list[str], reason: str, meter: Meter) -> Retrieval:

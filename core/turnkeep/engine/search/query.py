@@ -36,6 +36,8 @@ class Query(NamedTuple):
     asking: float
     """The share of it that asks for information. Asking after the listener, as small talk does, is not that."""
     focus: Focus
+    follows_up: bool
+    """It goes on from the message before, without naming the subject again."""
 
 
 def read_query(text: str, task: int, time: datetime, history: History) -> Query:
@@ -59,6 +61,7 @@ def read_query(text: str, task: int, time: datetime, history: History) -> Query:
         tuple(kind for kind, pattern in _ASKED.items() if pattern.search(folded)),
         sum(map(len, asking)) / max(1, len(text)),
         "named" if speakers or reference else _focus(fold(" ".join(asking))),
+        bool(CUES["leans_back"].match(folded) or CUES["points_here"].search(folded) or CUES["goes_on"].match(folded)),
     )
 
 

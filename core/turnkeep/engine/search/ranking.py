@@ -24,7 +24,7 @@ class Ranking:
 
     def __init__(self, history: History, query: Query, probe: Probe, scoring: Scoring, lock: threading.RLock) -> None:
         self.history, self.query = history, query
-        self._probe, self._scoring, self._lock = probe, scoring, lock
+        self._probe, self._scoring, self.lock = probe, scoring, lock
         self._passages: dict[int, list[int]] = {}
         scored = self.scored()
         self.time_range, self.not_before = scored.time_range, scored.not_before
@@ -38,7 +38,7 @@ class Ranking:
         self._most_relevant = np.argsort(-self._relevance, kind="stable").astype(np.int16)
 
     def scored(self) -> Scored:
-        with self._lock:
+        with self.lock:
             return score(self.history, self.query, self._probe, self._scoring)
 
     def ordered(self, recency: float) -> tuple[Sequence[int], Sequence[float]]:
@@ -69,7 +69,7 @@ class Ranking:
     def best_passages(self, id: int) -> list[int]:
         """The passages of a long message that match about as well as its best one, best first."""
         if id not in self._passages:
-            with self._lock:
+            with self.lock:
                 scores = self.history.corpus.within(self._probe, id, self.query.task)
             best = np.argsort(-scores, kind="stable")[: _MOST_PASSAGES if scores.any() else 1]
             start = self.history.corpus.span(id).start

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from turnkeep.engine.moment import Moment
-from turnkeep.engine.search.block import Block, Pick
+from turnkeep.engine.search.block import Block
+from turnkeep.engine.search.lines import Pick, PlainLines
 from turnkeep.engine.search.ranking import Ranking
 from turnkeep.engine.search.scoring import RELEVANCE, Scored
 from turnkeep.engine.search.words import fold, shared_words
@@ -54,8 +55,8 @@ class Miss(NamedTuple):
 
 
 class Report:
-    def __init__(self, ranking: Ranking, moment: Moment, limits: Limits) -> None:
-        self._ranking, self._moment, self._limits = ranking, moment, limits
+    def __init__(self, ranking: Ranking, moment: Moment, plain: PlainLines, limits: Limits) -> None:
+        self._ranking, self._moment, self._plain, self._limits = ranking, moment, plain, limits
 
     def summary(self, taken: int, missed: int) -> str:
         limits, searched = self._limits, self._ranking.query.task
@@ -70,7 +71,7 @@ class Report:
         """A message that came with a hit shares that hit's rank."""
         scored, found = self._ranking.scored(), []
         for pick in block.picks.values():
-            hit = self.hit(scored, pick, ranks[pick.id if pick.brought_by is None else pick.brought_by])
+            hit = self._hit(scored, pick, ranks[pick.id if pick.brought_by is None else pick.brought_by])
             if pick.brought_by is None:
                 reason = self._why(hit)
             elif block.is_chained(pick.id):
@@ -83,14 +84,16 @@ class Report:
         return sorted(found, key=lambda hit: (hit.rank, -hit.score))
 
     def misses(self, misses: Sequence[Miss]) -> list[Hit]:
-        scored, block = self._ranking.scored(), Block(self._ranking, self._moment, frozenset(), 0)
-        found = []
-        for id, rank, cut in misses:
-            hit = self.hit(scored, block.pick(id, self._moment.settings.window), rank)
-            found.append(hit._replace(cut=cut, reason=self._why_not(hit, cut)))
-        return found
+        hits = self.unsent([(miss.id, miss.rank) for miss in misses])
+        return [hit._replace(cut=m.cut, reason=self._why_not(hit, m.cut)) for hit, m in zip(hits, misses, strict=True)]
 
-    def hit(self, scored: Scored, pick: Pick, rank: int) -> Hit:
+    def unsent(self, ranked: Sequence[tuple[int, int]]) -> list[Hit]:
+        """Messages, each given with its rank, as they would be sent."""
+        scored, block = self._ranking.scored(), Block(self._ranking, self._moment, self._plain, frozenset(), 0)
+        with self._ranking.lock:
+            return [self._hit(scored, block.pick(id, self._moment.settings.window), rank) for id, rank in ranked]
+
+    def _hit(self, scored: Scored, pick: Pick, rank: int) -> Hit:
         parts = self._ranking.parts(scored, pick.id, self._moment.settings.recency)
         label = ", ".join(filter(None, [self._ranking.history.labels[pick.id], self._moment.transcript.days[pick.id]]))
         score = round(sum(parts.values()), 4)

@@ -22,6 +22,7 @@ PARTS: Mapping[str, str] = {
     "time": "It was said in the time that the question names, or soon after.",
     "answer": "It holds the kind of answer asked for: a time or a number.",
     "statement": "It tells something new or personal, less a charge for its length. The same for every question.",
+    "follow-up": "A chunk of a document matched the question before, and this message goes on from that one.",
     "recency": "Newer messages gain, up to the Recency setting.",
 }
 """What each part of a score means, in the order in which to show them."""
@@ -31,7 +32,7 @@ RELEVANCE = ("keyword", "vector", "personal")
 SIGNALS: Mapping[str, tuple[str, float]] = {
     "keyword": ("keyword", 0.37),
     "vector": ("vector", 0.55),
-    "personal": ("personal", 0.4),
+    "personal": ("personal", 0.55),
     "carried": ("neighbours", 0.3),
     "stretch": ("neighbours", 0.08),
     "asked": ("neighbours", 0.09),

@@ -1,7 +1,7 @@
 """The search of one log: its indexes, and the caches that make a replay bookkeeping."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -10,7 +10,6 @@ import numpy as np
 from turnkeep.engine.meter import Meter
 from turnkeep.engine.moment import Moment
 from turnkeep.engine.ports import Models
-from turnkeep.engine.search.block import Block
 from turnkeep.engine.search.cache import Cache, HitRate
 from turnkeep.engine.search.chunks import Chunk
 from turnkeep.engine.search.corpus import Probe
@@ -18,10 +17,11 @@ from turnkeep.engine.search.embedding import Embedding
 from turnkeep.engine.search.excerpts import is_withdrawn
 from turnkeep.engine.search.found import Found
 from turnkeep.engine.search.history import History
-from turnkeep.engine.search.knowledge import Candidate, Library, select
+from turnkeep.engine.search.knowledge import Candidate, Library, select, with_earlier
+from turnkeep.engine.search.lines import PlainLines
 from turnkeep.engine.search.query import Query, query_fragments, read_query
 from turnkeep.engine.search.ranking import Ranking
-from turnkeep.engine.search.report import Limits, Miss, Report
+from turnkeep.engine.search.report import Limits, Miss
 from turnkeep.engine.search.scoring import Scoring
 from turnkeep.engine.transcript import STEP, Transcript
 from turnkeep.entries import Document, Setup
@@ -32,6 +32,7 @@ _KEPT_TURNS = 8192
 _KEPT_SELECTIONS = 2048
 _KEPT_LIBRARIES = 4
 _KEPT_EMBEDDERS = 2
+_KEPT_TOKENIZERS = 4
 
 
 class Searcher:
@@ -43,6 +44,7 @@ class Searcher:
         self._embeddings: Cache[Embedding] = Cache(_KEPT_EMBEDDERS)
         self._queries: Cache[Query] = Cache(_KEPT_TURNS)
         self._rankings: Cache[Ranking] = Cache(_KEPT_TURNS)
+        self._lines: Cache[PlainLines] = Cache(_KEPT_TOKENIZERS)
         self._libraries: Cache[Library] = Cache(_KEPT_LIBRARIES)
         self._candidates: Cache[list[Candidate]] = Cache(_KEPT_SELECTIONS)
         self._sections: Cache[Retrieval] = Cache(_KEPT_SELECTIONS)
@@ -68,7 +70,7 @@ class Searcher:
     def history(self, task: int, moment: Moment) -> Found:
         with self._lock:
             ranking, keyword_only = self._rank(self._task_query(task), moment.settings)
-            return Found(ranking, moment, keyword_only=keyword_only)
+            return self._found(ranking, moment, keyword_only=keyword_only)
 
     def knowledge(self, documents: tuple[Document, ...], task: int | None, room: int, moment: Moment) -> Retrieval:
         settings, meter = moment.settings, moment.meter
@@ -81,15 +83,11 @@ class Searcher:
                 return Retrieval(
                     reason="There is no question to search for." if library.chunks else "No text to search."
                 )
-            query, embedding = self._task_query(task), self._embedding(settings)
-            probe = Probe(query.terms)
-            if embedding and query.fragments:
-                vectors = library.vectors(settings.embedder, embedding.embedder)
-                if (vector := embedding.query(query.fragments, 0)) is not None and vectors:
-                    probe = Probe(query.terms, vector, vectors)
-            weights = (settings.keyword_weight, settings.vector_weight)
-            key = (content, query.terms, query.fragments, probe.vectors and settings.embedder, weights)
-            candidates = self._candidates.get(key, lambda: library.search(probe, settings))
+            query = self._task_query(task)
+            key, candidates, keyword_only = self._search(library, content, query, settings)
+            if query.follows_up and (before := self._question_before(task)) is not None:
+                earlier_key, earlier, _ = self._search(library, content, self._task_query(before), settings)
+                key, candidates = (key, earlier_key), with_earlier(candidates, earlier)
             limits = (
                 settings.knowledge_k,
                 settings.knowledge_threshold,
@@ -97,7 +95,7 @@ class Searcher:
                 settings.chunk_tokens,
             )
             found = self._sections.get((key, limits, room, meter), lambda: select(candidates, room, settings, meter))
-            return replace(found, keyword_only=True) if embedding and query.fragments and not probe.vectors else found
+            return replace(found, keyword_only=True) if keyword_only else found
 
     def chunks(self, documents: Sequence[Document], settings: Settings) -> Sequence[Chunk]:
         """The chunks that requests cite. Chunk number n is at position n - 1."""
@@ -127,7 +125,7 @@ class Searcher:
         room = trace.retrieval.tokens + max(0, trace.budget.limit - trace.budget.total)
         limits = Limits.of(settings, recall=trace.mode == "recall", room=room, floor=floor)
         cut = found.cut(message, float(scored.relevance[message]), rank - 1, limits) or "budget"
-        return Report(found.ranking, moment, limits).misses([Miss(message, rank, cut)])[0]
+        return found.report(limits).misses([Miss(message, rank, cut)])[0]
 
     def closest(self, text: str, settings: Settings, count: int = 5) -> list[Hit]:
         """The messages of the whole log that best match a text, for when its exact words were never said."""
@@ -137,9 +135,9 @@ class Searcher:
                 return []
             ranking, _ = self._rank(self._query(text, task, self._transcript.times[task - 1] + STEP), settings)
             moment = Moment(self._transcript, settings, Meter(self._models.tokenizer(settings.tokenizer)), task, {})
-            report, scored = Report(ranking, moment, Limits.of(settings, recall=True)), ranking.scored()
-            block, ids = Block(ranking, moment, frozenset(), 0), ranking.ordered(settings.recency)[0][:count]
-            return [report.hit(scored, block.pick(id, settings.window), rank) for rank, id in enumerate(ids, 1)]
+            report = self._found(ranking, moment).report(Limits.of(settings, recall=True))
+            ids = ranking.ordered(settings.recency)[0][:count]
+            return report.unsent([(id, rank) for rank, id in enumerate(ids, 1)])
 
     def hit_rates(self) -> dict[str, HitRate]:
         """How often each cache had what was asked for."""
@@ -148,6 +146,34 @@ class Searcher:
             "document searches": self._candidates.rate,
             "knowledge sections": self._sections.rate,
         }
+
+    def _search(
+        self, library: Library, content: Hashable, query: Query, settings: Settings
+    ) -> tuple[Hashable, list[Candidate], bool]:
+        """The search's key in the caches, what it found, and whether it lacked vectors that were wanted."""
+        embedding, probe = self._embedding(settings) if query.fragments else None, Probe(query.terms)
+        if embedding:
+            vectors = library.vectors(settings.embedder, embedding.embedder)
+            if (vector := embedding.query(query.fragments, 0)) is not None and vectors:
+                probe = Probe(query.terms, vector, vectors)
+        weights = (settings.keyword_weight, settings.vector_weight)
+        key = (content, query.terms, query.fragments, probe.vectors and settings.embedder, weights)
+        return (
+            key,
+            self._candidates.get(key, lambda: library.search(probe, settings)),
+            bool(embedding and not probe.vectors),
+        )
+
+    def _question_before(self, task: int) -> int | None:
+        if self._history.pauses(task, self._transcript.times[task]):
+            return None
+        return next((id for id in range(task - 1, -1, -1) if self._transcript.messages[id].role == "user"), None)
+
+    def _found(self, ranking: Ranking, moment: Moment, *, keyword_only: bool = False) -> Found:
+        key = (moment.meter, moment.settings.chunk_tokens)
+        plain = self._lines.get(key, lambda: PlainLines(self._history, *key))
+        plain.catch_up()
+        return Found(ranking, moment, plain, keyword_only=keyword_only)
 
     def _task_query(self, task: int) -> Query:
         return self._query(self._transcript.messages[task].text, task, self._transcript.times[task])
