@@ -15,6 +15,12 @@ TOOL = {"type": "function", "function": {"name": "grade", "parameters": {"type":
 SSE = "text/event-stream"
 
 
+@pytest.fixture(autouse=True)
+def nothing_learnt(monkeypatch):
+    """A later test's server may get the same port."""
+    monkeypatch.setattr("turnkeep.models.endpoint._refused", {})
+
+
 def ask(server, key=KEY, timeout=120, **options):
     return Endpoint(server.url, "m", key, timeout=timeout).complete({"messages": MESSAGES}, max_tokens=9, **options)
 
@@ -93,6 +99,12 @@ def test_an_endpoint_that_takes_only_one_limit_serves_chat_and_summary(taken, sa
         asked = len(server.seen)
         assert write(server) == "Limit 9"
     assert len(server.seen) == asked + 1
+
+
+def test_a_server_that_changes_which_limit_it_takes_is_followed():
+    with ScriptedServer(refuse(400, "No max_tokens"), "A", refuse(400, "No max_completion_tokens"), "B") as server:
+        assert [ask(server).text, ask(server).text] == ["A", "B"]
+    assert "max_tokens" in server.seen[-1].json
 
 
 def test_other_fields_that_a_server_refuses_are_left_out():

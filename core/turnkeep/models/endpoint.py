@@ -100,18 +100,21 @@ class Endpoint(ChatModel):
 
         refused = _refused.get((self.base_url, self.name), frozenset())
         guessed_after: openai.APIStatusError | None = None
+        swappable: tuple[str, ...] = _LIMITS
         while True:
             body = self._body(call, refused)
             try:
                 stream = client.chat.completions.create(**body)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 said = error.response.text
-                swappable = () if refused.intersection(_LIMITS) else _LIMITS
                 named = [field for field in (*swappable, *_OPTIONAL) if field in body and field in said]
                 if is_too_long(error.status_code, said) or not (named or swappable):
                     raise (guessed_after or error) from None
                 guessed_after = guessed_after if named else error
-                refused |= {named[0] if named else _LIMITS[0]}
+                if named and named[0] in _OPTIONAL:
+                    refused |= {named[0]}
+                else:
+                    refused, swappable = refused ^ {_LIMITS[0]}, ()
             else:
                 _refused[self.base_url, self.name] = refused
                 return stream

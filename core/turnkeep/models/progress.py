@@ -23,9 +23,10 @@ class Status:
 
     def __str__(self) -> str:
         name = self.name.rpartition("/")[2] or self.name
+        size = f": {self.done / 1e6:,.0f} of {self.total / 1e6:,.0f} MB" if self.total >= 1e6 else ""
         return {
             "idle": f"{name} is not loaded",
-            "downloading": f"Downloading {name}: {self.done / 1e6:,.0f} of {self.total / 1e6:,.0f} MB",
+            "downloading": f"Downloading {name}{size}",
             "loading": f"Loading {name}",
             "embedding": f"Embedding {self.done:,} of {self.total:,} passages",
             "ready": f"{name} is ready",

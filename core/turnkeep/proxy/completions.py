@@ -17,7 +17,7 @@ from turnkeep.messages import well_formed
 from turnkeep.models.faults import is_too_long, refusal
 from turnkeep.proxy.manager import Managed, Manager, can_manage
 from turnkeep.proxy.refusal import RefusalError
-from turnkeep.proxy.relay import relay
+from turnkeep.proxy.relay import relay, while_client_stays
 from turnkeep.proxy.upstream import Upstream
 from turnkeep.proxy.writers import Writers
 from turnkeep.recording import SESSION_HEADER, Recorder
@@ -51,23 +51,14 @@ class _Exchange:
         self._storing: asyncio.Future[None] | None = None
 
     async def run(self, send: Send) -> None:
-        """A client that goes away takes its call to the upstream with it, as it would without a proxy."""
         if manager := self._endpoint.manager:
             self._managed = await _in_thread(lambda: self._begin(manager))
-        answering = asyncio.ensure_future(self._answer(send))
-        leaving = asyncio.ensure_future(self._request.receive())
         try:
-            await asyncio.wait([answering, leaving], return_when=asyncio.FIRST_COMPLETED)
-            if answering.done():
-                answering.result()
-            else:
-                self._tap.abandoned = True
+            self._tap.abandoned = not await while_client_stays(self._request.receive, self._answer(send))
         except RefusalError as error:
             self._tap.fault = str(error)
             raise
         finally:
-            answering.cancel()
-            leaving.cancel()
             await self._store()
 
     def _begin(self, manager: Manager) -> Managed | None:

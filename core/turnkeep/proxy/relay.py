@@ -4,12 +4,13 @@ A recorded call is stored before its client can know that the response is comple
 a stream's `[DONE]`, or the last byte of a body. So a call that a client saw through is never lost to a kill.
 """
 
+import asyncio
 import contextlib
 import zlib
 from collections.abc import Awaitable, Callable
 
 import httpx2
-from starlette.types import Send
+from starlette.types import Receive, Send
 
 from turnkeep.proxy.upstream import end_to_end
 from turnkeep.recording.tap import LARGEST_RESPONSE_BYTES, Tap
@@ -50,6 +51,24 @@ async def relay(
     if store:
         await store()
     await emit(b"", more=False)
+
+
+async def while_client_stays(receive: Receive, work: Awaitable[None]) -> bool:
+    """Whether the work ended first. A client that leaves takes its call with it, as it would without a proxy."""
+
+    async def departure() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+
+    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(departure())
+    try:
+        await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+        if working.done():
+            working.result()
+        return working.done()
+    finally:
+        working.cancel()
+        leaving.cancel()
 
 
 def _before_the_end(data: bytes, *, streamed: bool) -> int:

@@ -20,7 +20,7 @@ from turnkeep.proxy.completions import Completions
 from turnkeep.proxy.guard import TOKEN_HEADER, Guard
 from turnkeep.proxy.manager import Manager
 from turnkeep.proxy.refusal import RefusalError
-from turnkeep.proxy.relay import relay
+from turnkeep.proxy.relay import relay, while_client_stays
 from turnkeep.proxy.upstream import Upstream
 from turnkeep.recording import Recorder
 from turnkeep.session.session import Location
@@ -89,7 +89,8 @@ class _PassThrough:
         self._upstream = upstream
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await relay(await self._upstream.send(Request(scope, receive)), send)
+        response = await self._upstream.send(Request(scope, receive))
+        await while_client_stays(receive, relay(response, send))
 
 
 async def _refused(_: Request, error: Exception) -> Response:

@@ -1,19 +1,23 @@
 """One chat call of an application, read from the bytes that it sent."""
 
+import functools
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 from urllib.parse import unquote
 
 from turnkeep.errors import InputError
-from turnkeep.messages import Json
+from turnkeep.logs.openai_chat import split_message
+from turnkeep.messages import Json, Message
 
 SESSION_HEADER = "X-Turnkeep-Session"
 _KEY_HEADERS = ("authorization", "api-key", "x-api-key", "x-goog-api-key")
 _SHORTEST_KEY = 12
 """A shorter one is a placeholder such as "ollama", which a conversation may well mention."""
 _LONGEST_NAME = 200
+_REMEMBERED_CHARS = 2000
 _KEPT_FIELDS = {"messages", "tools", "functions", "model", "tool_choice", "response_format", "stop", "reasoning_effort"}
 """With the numbers and switches. Other fields are not stored, since gateways take keys in them."""
 
@@ -43,6 +47,23 @@ def read_call(body: bytes, headers: Mapping[str, str], time: datetime) -> Call:
     if len(name) > _LONGEST_NAME or not name.isprintable():
         raise InputError(f"{SESSION_HEADER} takes up to {_LONGEST_NAME} printable characters.")
     return Call(request, name, user, keys, time)
+
+
+def messages_of(call: Call) -> list[Message]:
+    """A client sends its whole history again with each call, so plain messages are read once and remembered."""
+    return [message for item in call.request["messages"] for message in _read(item)]
+
+
+def _read(item: Any) -> list[Message]:
+    match item:
+        case {"role": str(role), "content": str(text)} if len(item) == 2 and len(text) <= _REMEMBERED_CHARS:
+            return _read_plain(role, text)
+    return split_message(item)
+
+
+@functools.lru_cache(20_000)
+def _read_plain(role: str, text: str) -> list[Message]:
+    return split_message({"role": role, "content": text})
 
 
 def read_body(body: bytes) -> Json:

@@ -11,9 +11,9 @@ from typing import TypeVar
 from turnkeep.entries import Conversation, Document, Entry, Failure, Recorded, Setup
 from turnkeep.errors import ConflictError, InputError, TurnkeepError
 from turnkeep.logs.align import Alignment, History, fingerprint
-from turnkeep.logs.openai_chat import read_messages, read_tools
+from turnkeep.logs.openai_chat import read_tools
 from turnkeep.messages import Json, Message
-from turnkeep.recording.call import Call
+from turnkeep.recording.call import Call, messages_of
 from turnkeep.recording.marks import Lead, Marks, name_mark
 from turnkeep.session import Session, Sessions
 from turnkeep.session.session import Location
@@ -59,7 +59,7 @@ class Recorder:
 
     def record(self, call: Call, outcome: Message | Failure, managed: Json | None = None) -> Session:
         """Store a call and what came of it in one transaction. `managed` is what the engine sent in its place."""
-        sent = read_messages(call.request["messages"])
+        sent = messages_of(call)
 
         def entries(history: History) -> list[Entry]:
             *before, request = history.entries_for(call.request, self._source, sent)
@@ -77,7 +77,7 @@ class Recorder:
 
         The engine will send only what is stored, so nothing is taken for the application's own additions here.
         """
-        carried = read_messages(call.request["messages"])
+        carried = messages_of(call)
         sent = [message for message in carried if message.role != "system"]
         system = "\n\n".join(message.text for message in carried if message.role == "system") or None
         tools = read_tools(call.request.get("tools"))
