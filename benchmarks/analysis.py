@@ -28,7 +28,7 @@ from turnkeep.logs import open_log
 from turnkeep.models import ModelHub
 from turnkeep.settings import Settings
 
-_MESSAGES, _WINDOW, _PHRASES, _TRIALS = 399, 2000, 12, 60
+_MESSAGES, _WINDOW, _PHRASES, _TRIALS = 399, 2000, 10, 40
 
 
 def run(data: Path | None) -> str:

@@ -30,6 +30,7 @@ def tune(
     sweep: Annotated[str | None, typer.Option(metavar="KEY", help="Print one setting's curve instead.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the result here, not to stdout.")] = None,
     python: Annotated[bool, typer.Option("--python", help="Write a Python snippet instead of TOML.")] = False,
+    cheapest: Annotated[bool, typer.Option("--cheapest", help="Prefer fewer tokens to fewer changes.")] = False,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="For the search and the held-out part.")] = 0,
     conversation: ConversationNumber = None,
 ) -> None:
@@ -48,7 +49,8 @@ def tune(
             say(f"{sweep}={shown(getattr(point.settings, sweep))}: {point.score}")
         return
     tuner = tuning.Tuner(cases, start, trials=trials, keys=vary or None, held_out=unseen, seed=seed)
-    best = _search(tuner).best.settings
+    result = _search(tuner)
+    best = (result.cheapest if cheapest else result.best).settings
     text = tuning.python_snippet(best) if python else best.to_toml()
     if out:
         try:

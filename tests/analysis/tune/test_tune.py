@@ -32,7 +32,7 @@ def test_it_finds_the_one_change_that_matters_and_confirms_it_on_unseen_checks(t
     assert tuning.best.changes == {"retrieval": True}
     assert (tuning.start.score[:2], tuning.best.score[:2]) == ((0, 8), (8, 8))
     assert (tuning.start.held_out[:2], tuning.best.held_out[:2]) == ((0, 4), (4, 4))
-    assert "Held out from the search, it passes 4 of 4" in tuning.findings[-1]
+    assert "Held out from the search, it passes 4 of 4" in tuning.findings[1]
     assert len({point.settings for point in tuning.points}) == len(tuning.points) == 24
     assert {point.settings.window for point in tuning.points} == {500}
 
@@ -41,6 +41,7 @@ def test_the_front_is_what_no_trial_beats(tuning):
     scores = {point.score for point in tuning.points}
     unbeaten = {a for a in scores if not any(b != a and b.passed >= a.passed and b.tokens <= a.tokens for b in scores)}
     assert {point.score for point in tuning.front} == unbeaten
+    assert tuning.cheapest.score == min(score for score in scores if score.passed == 8)
 
 
 def test_both_exports_give_the_settings_back(tuning):
@@ -56,7 +57,7 @@ def test_the_same_seed_gives_the_same_search(tuning):
 def test_with_few_checks_it_says_that_none_were_held_out():
     found = Tuner([case(3)], sliding(), trials=50, keys=["retrieval"]).run()
     assert (len(found.points), found.best.held_out, found.best.score.passed) == (2, None, 3)
-    assert "none were held out" in found.findings[-1]
+    assert "none were held out" in found.findings[1]
 
 
 def test_a_stop_keeps_what_was_found():

@@ -73,7 +73,8 @@ class Check(BaseModel):
         return f"{texts}, {'when asked' if self.ask else f'at turn {self.turn}' if self.turn else 'at the last turn'}"
 
     def to_json(self) -> Json:
-        return self.model_dump(mode="json", exclude_defaults=True)
+        values = self.model_dump(mode="json", exclude_defaults=True)
+        return {key: value for key, value in values.items() if value != []}
 
     def _demands(self) -> list[str]:
         texts = (("holds", self.holds), ("lacks", self.lacks))

@@ -2,7 +2,6 @@
 
 import difflib
 import os
-import tomllib
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from pydantic import ValidationError
 
 from turnkeep.analysis.checks.check import Check
 from turnkeep.errors import InputError
-from turnkeep.settings import Settings, read_toml
+from turnkeep.settings import Settings, parse_toml, read_toml
 
 
 class CheckFile(NamedTuple):
@@ -33,11 +32,7 @@ def read_checks(path: str | os.PathLike[str]) -> CheckFile:
 
 def parse_checks(data: bytes, name: str) -> CheckFile:
     """An uploaded file."""
-    try:
-        document = tomllib.loads(data.decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{name} is not valid TOML in UTF-8: {error}.") from None
-    return _checks(document, name)
+    return _checks(parse_toml(data, name), name)
 
 
 def _checks(data: Mapping[str, Any], source: str) -> CheckFile:

@@ -45,6 +45,8 @@ class Fix:
     """Messages that the request then lacks."""
     facts_lost: tuple[Fact, ...]
     facts_gained: tuple[Fact, ...]
+    keyword_only: bool
+    """The replay searched without vectors, because the embedder was not ready."""
 
     @property
     def settings(self) -> Settings:
@@ -99,6 +101,7 @@ def find_fix(engine: Engine, settings: Settings, phrase: Phrase, before: Turn) -
         pushed_out=tuple(sorted(_messages(before.trace) - _messages(after.turn.trace))),
         facts_lost=tuple(old.fact for old, new in pairs if old.held and not new.held),
         facts_gained=tuple(old.fact for old, new in pairs if new.held and not old.held),
+        keyword_only=after.turn.trace.retrieval.keyword_only,
     )
 
 

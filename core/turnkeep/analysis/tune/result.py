@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from turnkeep.analysis.tune.cases import FEWEST_TO_HOLD_OUT, Score
 from turnkeep.settings import Settings
 
+_WORTH_SAYING = 0.05
+
 
 class Point(NamedTuple):
     settings: Settings
@@ -33,6 +35,11 @@ class Tuning:
         return min(self.points, key=lambda point: (-point.score.passed, len(point.changes), point.score.tokens))
 
     @property
+    def cheapest(self) -> Point:
+        """As many checks passed as the best, with the fewest tokens."""
+        return self.front[-1]
+
+    @property
     def front(self) -> list[Point]:
         """The best trade-offs, by rising tokens: no other point passes as many checks with fewer tokens."""
         return pareto_front(self.points)
@@ -43,14 +50,20 @@ class Tuning:
         start, best = self.start, self.best
         tried = f"{'Stopped after' if self.stopped else 'Of'} {len(self.points):,} trials"
         if best.changes:
-            seen = f"{tried}, the best passes {best.score}. The start passes {start.score}."
+            seen = f"{tried}, the recommended one passes {best.score}. The start passes {start.score}."
         else:
             seen = f"{tried}, none passes more than the start: {start.score}."
+        saving = 1 - self.cheapest.score.tokens / max(1, best.score.tokens)
+        cheaper = f"The cheapest that passes as many sends {saving:.0%} fewer tokens, but changes more settings."
+        return [seen, self._confirmation(), *[cheaper] * (saving >= _WORTH_SAYING)]
+
+    def _confirmation(self) -> str:
+        start, best = self.start, self.best
         if not (best.held_out and start.held_out):
             few = f"With fewer than {FEWEST_TO_HOLD_OUT} checks of text, none were held out"
-            return [seen, f"{few}, so the result may fit these checks alone."]
+            return f"{few}, so the result may fit these checks alone."
         before = f", and the start passes {start.held_out.passed:,} ({start.held_out.share:.0%})" * bool(best.changes)
-        return [seen, f"Held out from the search, it passes {best.held_out}{before}."]
+        return f"Held out from the search, it passes {best.held_out}{before}."
 
 
 def pareto_front(points: Iterable[Point]) -> list[Point]:

@@ -45,6 +45,8 @@ _LIMITS = (
     "memory_cap",
 )
 _SWEEP_POINTS = 12
+_WIDE_RATIO = 15
+"""A wider range, such as the window's, is spaced by ratio, since a step matters most at its low end."""
 
 
 def search_space(start: Settings, cases: Sequence[Case], keys: Iterable[str] | None) -> dict[str, list[Any]]:
@@ -88,8 +90,10 @@ def _range_of(field: FieldInfo) -> tuple[Any, ...]:
     if not extra["slider"]:
         return get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
     low, high, step = extra["slider"]
-    spaced = (low + step * round((high - low) / step * n / (_SWEEP_POINTS - 1)) for n in range(_SWEEP_POINTS))
-    return tuple(dict.fromkeys(round(value, 6) for value in spaced))
+    shares = [n / (_SWEEP_POINTS - 1) for n in range(_SWEEP_POINTS)]
+    by_ratio = 0 < low < high / _WIDE_RATIO
+    spaced = (low * (high / low) ** share if by_ratio else low + (high - low) * share for share in shares)
+    return tuple(dict.fromkeys(round(low + step * round((value - low) / step), 6) for value in spaced))
 
 
 def _nearest(values: list[Any], wanted: Any) -> Any:

@@ -12,7 +12,7 @@ from turnkeep.errors import BudgetError, InputError
 from turnkeep.settings import Settings
 
 _PRUNING_SHARE = 0.25
-"""The last trials take changes back from the best point, one at a time."""
+"""The last trials take changes back from the best points, one at a time."""
 _DRAWS_PER_TRIAL = 4
 """A draw that repeats an earlier one is not a trial. A small space runs out, so draws are limited too."""
 
@@ -72,10 +72,16 @@ class Tuner:
         draws = self._draws()
         while len(self.points) < self.trials * (1 - _PRUNING_SHARE) and next(draws, False):
             yield
-        for key in Tuning(tuple(self.points)).best.changes:
-            self._try({k: value for k, value in Tuning(tuple(self.points)).best.changes.items() if k != key})
-            yield
+        yield from self._pruned(lambda found: found.best)
+        yield from self._pruned(lambda found: found.cheapest)
         for _ in draws:
+            yield
+
+    def _pruned(self, choose: Callable[[Tuning], Point]) -> Iterator[None]:
+        """Try a point without each of its changes. Where that does as well, it becomes the point."""
+        for key in choose(Tuning(tuple(self.points))).changes:
+            changes = choose(Tuning(tuple(self.points))).changes
+            self._try({other: value for other, value in changes.items() if other != key})
             yield
 
     def _draws(self) -> Iterator[bool]:

@@ -14,7 +14,7 @@ from turnkeep.session import Session
 from turnkeep.ui import checks, theme
 from turnkeep.ui.shell import Workspace, callback
 
-POLL_SECONDS = 0.7
+POLL_SECONDS = 1.0
 _SUGGESTED = 60
 _LISTED_SESSIONS = 200
 

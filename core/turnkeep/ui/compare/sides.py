@@ -11,7 +11,7 @@ from turnkeep.ui.shell import Workspace
 from turnkeep.ui.shell.presets import offered
 
 SLIDERS = "The sliders"
-_OWN, _PINNED, _APPLICATION, _RECORDED = "The session's settings", "Pinned", "Your application", "Recorded"
+_OWN, _APPLICATION, _RECORDED = "The session's settings", "Your application", "Recorded"
 
 
 def choose_sides(work: Workspace) -> dict[str, Settings | None]:
@@ -43,16 +43,20 @@ def runs_of(work: Workspace, sides: Mapping[str, Settings | None]) -> dict[str, 
 def _options(work: Workspace) -> dict[str, Settings | None]:
     own: dict[str, Settings | None] = {SLIDERS: work.settings, _OWN: work.session.settings}
     if work.pinned:
-        own[_PINNED] = work.pinned[1]
+        own[_pinned(work)] = work.pinned[1]
     if recorded := work.recorded:
         foreign = any(recorded.recorded(turn) and recorded.origin(turn).source != "turnkeep" for turn in (1, -1))
         own[_APPLICATION if foreign else _RECORDED] = None
     return own | {name: settings for name, settings in offered(work).items() if name not in own}
 
 
+def _pinned(work: Workspace) -> str:
+    return work.pinned[0][:1].upper() + work.pinned[0][1:] if work.pinned else ""
+
+
 def _usual(work: Workspace, options: Mapping[str, Settings | None]) -> list[str]:
     """The baseline beside the sliders or, while those are the same, the nearest thing worth seeing beside them."""
-    for label in (_PINNED, _APPLICATION, _OWN):
+    for label in (_pinned(work), _APPLICATION, _OWN):
         if label in options and options[label] != work.settings:
             return [label, SLIDERS]
     trims = not (work.settings.summary or work.settings.memory or work.settings.retrieval)

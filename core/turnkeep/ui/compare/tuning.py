@@ -21,6 +21,8 @@ from turnkeep.ui.compare.searching import (
 )
 from turnkeep.ui.shell import Workspace, guarded
 
+_HOVER_CHANGES = 4
+
 
 class _Search(Job):
     def __init__(self, work: Workspace, sources: Sources, trials: int, keys: Sequence[str]) -> None:
@@ -83,7 +85,7 @@ def _result(work: Workspace, tuning: Tuning) -> None:
     listed = [tuning.best, *(point for point in reversed(tuning.front) if point is not tuning.best)]
     listed += [tuning.start] if tuning.start not in listed else []
     view.show(view.render("compare/findings.html", tuning=tuning), key="tune-findings")
-    chart, table = st.columns([2, 3], gap="small")
+    chart, table = st.columns(2, gap="small")
     with chart:
         clickable_chart(work, _figure(tuning), points, "tune-chart", "Tokens against checks passed, for each trial")
     with table:
@@ -91,7 +93,7 @@ def _result(work: Workspace, tuning: Tuning) -> None:
         html = view.render("compare/points.html", tuning=tuning, rows=rows, sliders=work.settings)
         view.show(html, key="tune-points", on_action=loader(work, points))
     loaded = next((point for point in points[1:] if point.settings == work.settings), None)
-    _export((loaded or tuning.best).settings, "The loaded point" if loaded else "The best point")
+    _export((loaded or tuning.best).settings, "The loaded point" if loaded else "The recommended point")
 
 
 def _export(settings: Settings, name: str) -> None:
@@ -109,6 +111,12 @@ def _changes(point: Point) -> list[str]:
     return [f"{key}={shown(value)}" for key, value in point.changes.items()]
 
 
+def _hover(point: Point) -> str:
+    changes = _changes(point)
+    more = [f"and {len(changes) - _HOVER_CHANGES} more"] * (len(changes) > _HOVER_CHANGES)
+    return "<br>".join([str(point.score), *map(safe.plotly, changes[:_HOVER_CHANGES]), *more])
+
+
 def _figure(tuning: Tuning) -> Any:
     positions = {id(point): position for position, point in enumerate(tuning.points)}
 
@@ -120,19 +128,26 @@ def _figure(tuning: Tuning) -> Any:
             "x": [point.score.tokens for point in points],
             "y": [point.score.passed for point in points],
             "customdata": [[positions[id(point)]] for point in points],
-            "text": ["<br>".join([str(point.score), *map(safe.plotly, _changes(point))]) for point in points],
+            "text": [_hover(point) for point in points],
             "hovertemplate": "%{text}<extra></extra>",
             "marker": marker,
             "unselected": {"marker": {"opacity": marker.get("opacity", 1)}},
         }
 
+    marked = {point.score for point in (*tuning.front, tuning.start, tuning.best)}
     front = markers("Best trade-offs", tuning.front, color=theme.SERIES[0], size=10)
     return theme.figure(
         [
-            markers("Trials", tuning.points, color=theme.MUTED, size=7, opacity=0.5),
+            markers(
+                "Trials",
+                [point for point in tuning.points if point.score not in marked],
+                color=theme.MUTED,
+                size=7,
+                opacity=0.5,
+            ),
             {**front, "mode": "lines+markers", "line": {"shape": "hv", "color": theme.SERIES[0], "width": 1.5}},
             markers("Start", [tuning.start], color=theme.SERIES[1], size=12, symbol="diamond"),
-            markers("Best", [tuning.best], color=theme.GOOD, size=15, symbol="star"),
+            markers("Recommended", [tuning.best], color=theme.GOOD, size=15, symbol="star"),
         ],
         hovermode="closest",
         xaxis={"title": {"text": "tokens a request"}, "tickformat": ",.0f", "showgrid": False},

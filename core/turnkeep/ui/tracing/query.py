@@ -36,7 +36,7 @@ def query_boxes(work: Workspace) -> Query:
         st.number_input("At turn", 1, last, key=_TURN, width=130, disabled=asked, on_change=_turned, args=[work])
         question = st.text_input("Or when asked", key=_QUESTION, placeholder="A new question", width=240, **kept)
         if len(offered) > 1:
-            st.segmented_control("Under", offered, key=_RUN, required=True, on_change=_chose, args=[work])
+            st.selectbox("Under", offered, key=_RUN, width=170, on_change=_chose, args=[work])
     query = Query(phrase.strip(), question.strip())
     for name, value in (("q", query.phrase), ("ask", query.question)):
         if st.query_params.get(name, "") != value:
