@@ -104,7 +104,7 @@ class Tab:
 
     def idle(self):
         """Wait until the script has run and the page is drawn. A traceback on the page fails the test."""
-        self.page.wait_for_function(_IDLE, polling=50)
+        self.page.wait_for_function(_IDLE, polling=100)
         tracebacks = self.page.get_by_test_id("stException").all_inner_texts()
         assert not tracebacks, tracebacks[0]
 
@@ -115,6 +115,14 @@ class Tab:
         box.fill(option)
         self.page.get_by_role("option", name=option).first.click()
         self.idle()
+
+    def click(self, name, within=None):
+        """Press the button with exactly this name."""
+        (within or self.page).get_by_role("button", name=name, exact=True).first.click()
+        self.idle()
+
+    def panel(self, name):
+        return self.page.get_by_role("region", name=name, exact=True)
 
     def send(self, text):
         box = self.page.get_by_test_id("stChatInputTextArea")

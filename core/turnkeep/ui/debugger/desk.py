@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from turnkeep.chat import Reply
+from turnkeep.settings import Settings
 from turnkeep.ui.shell import Workspace
 
 
@@ -15,6 +17,8 @@ class Desk:
     """A message that the reader has scrolled the chat to."""
     summary_as_json: bool = False
     hint_hidden: bool = False
+    sent: tuple[Reply, Settings] | None = None
+    """The live turn that this tab started last, and the draft that it was given."""
     drawings: int = 0
     """How often the board was drawn. What was prepared for an earlier drawing is out of date."""
 

@@ -4,6 +4,8 @@ import streamlit as st
 from markupsafe import Markup
 
 from turnkeep import chat
+from turnkeep.models import LocalModel
+from turnkeep.settings import Settings
 from turnkeep.ui import shell, view
 from turnkeep.ui.debugger.desk import desk
 from turnkeep.ui.shell import Workspace
@@ -19,9 +21,21 @@ def message_box(work: Workspace) -> None:
 
 def send(work: Workspace, text: str | None) -> None:
     """With no text, the turn that awaits a reply is tried again."""
-    chat.Reply(work.session, work.model.chat(), text, settings=work.settings)
+    settings, arranged = work.settings, desk(work)
+    if work.model.kind != "local" and settings.tokenizer == LocalModel(work.model.local or None).name:
+        settings = settings.change({"tokenizer": Settings().tokenizer})  # An earlier local turn left it there.
+    arranged.sent = chat.Reply(work.session, work.model.chat(), text, settings=settings), work.settings
+    arranged.search, arranged.around = "", None
     work.follow_live_turn()
-    desk(work).search, desk(work).around = "", None
+
+
+def adopt_logged_settings(work: Workspace) -> None:
+    """Once a live turn has logged the draft, fitted to its model, the sliders go on from that."""
+    arranged = desk(work)
+    if arranged.sent and arranged.sent[0].turn:
+        if work.settings == arranged.sent[1]:
+            work.forget_draft()
+        arranged.sent = None
 
 
 @shell.callback
@@ -42,8 +56,15 @@ def status(work: Workspace) -> Markup:
         reply=running,
         notes=reply.notes if reply else (),
         failure=None if running else chat.failure(session) or (reply and session.unanswered and reply.error),
-        can_answer=session.unanswered and work.model.kind != "none" and session.source not in ("proxy", "client"),
+        can_answer=session.unanswered and work.model.kind != "none" and not _is_being_recorded(work),
         calls=chat.unanswered_calls(session),
         questions=sample.questions if sample else (),
         embedder=work.hub.status(work.settings.embedder),
     )
+
+
+def _is_being_recorded(work: Workspace) -> bool:
+    """Then it is the application's turn to answer."""
+    from turnkeep.recording import SOURCES
+
+    return work.session.source in SOURCES

@@ -20,6 +20,7 @@ _CHART_PIXELS = 92
 
 def show(work: Workspace) -> None:
     view.style("debugger/page.css")
+    live.adopt_logged_settings(work)
     replying = chat.active(work.session.id)
     try:
         no_chart = "Replaying all turns…" if work.turn else "Tokens by section will be charted here, turn by turn."

@@ -31,6 +31,7 @@ from turnkeep.ui.debugger.scene import Scene
 
 _E = TypeVar("_E")
 _MOST_ROWS = 20
+_FIRST_FIELDS = ("goal", "constraints", "key_data")
 _INFERRED = "Another application built this request"
 
 
@@ -79,7 +80,9 @@ def evicted(scene: Scene, pending: Sequence[Event] = ()) -> Markup:
 
 def summary(scene: Scene, pending: Sequence[Event] = (), *, controls: bool = False, as_json: bool = False) -> Markup:
     trace = scene.trace
-    items = trace.full_summary.items
+    sent = {item.id for item in trace.summary.items}
+    items = sorted(trace.full_summary.items, key=lambda item: (item.id in sent, item.time), reverse=True)
+    names = dict.fromkeys((*_FIRST_FIELDS, *SUMMARY_FIELDS))
     if trace.inferred:
         why_empty = f"{_INFERRED}, and no summary was found in it."
     elif scene.run.settings.summary:
@@ -89,8 +92,8 @@ def summary(scene: Scene, pending: Sequence[Event] = (), *, controls: bool = Fal
     return _render(
         "summary",
         scene,
-        fields=[(name, held) for name in SUMMARY_FIELDS if (held := [i for i in items[::-1] if i.field == name])],
-        sent={item.id for item in trace.summary.items},
+        fields=[(name, held) for name in names if (held := [item for item in items if item.field == name])],
+        sent=sent,
         superseded=_superseded(scene),
         changes=[
             (when, _of(Compressed, events), _of(Revised, events))
@@ -107,7 +110,7 @@ def retrieved(scene: Scene, *, controls: bool = False) -> Markup:
     if scene.trace.inferred:
         why_empty = f"{_INFERRED}, so its search is not known."
     elif scene.run.settings.retrieval:
-        why_empty = "No search ran for this turn."
+        why_empty = scene.trace.retrieval.reason or "No search ran for this turn."
     else:
         why_empty = "Retrieval is off in these settings, so nothing that left the window can come back."
     return _render("retrieved", scene, meanings=PARTS, most=_MOST_ROWS, why_empty=why_empty, controls=controls)

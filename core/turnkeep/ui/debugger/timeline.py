@@ -35,7 +35,13 @@ def timeline(overview: Overview) -> go.Figure:
         hoverdistance=-1,
         xaxis={**axis, "range": [0.5, len(traces) + 0.5], "showgrid": False, "tickformat": ",d"}
         | ({"dtick": 1} if len(traces) < 12 else {}),
-        yaxis={**axis, "range": [0, top * 1.3], "tickvals": [top], "tickformat": ".3~s", "showgrid": False},
+        yaxis={
+            **axis,
+            "range": [0, top * 1.3],
+            "tickvals": [top],
+            "tickformat": ",d" if top < 10_000 else ".3~s",
+            "showgrid": False,
+        },
         shapes=[{"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": top, "y1": top, "line": line}],
     )
 

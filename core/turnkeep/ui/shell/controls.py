@@ -47,7 +47,8 @@ def control(work: Workspace, name: str, place: str = "slider") -> None:
 
 def _slider(value: float, span: Sequence[Any], bound: dict[str, Any]) -> None:
     low, high, step = map(type(value), span)
-    st.slider(min_value=min(low, value), max_value=max(high, value), step=step, format="%g", **bound)
+    written = "percent" if isinstance(value, float) and high <= 1 else "%g"
+    st.slider(min_value=min(low, value), max_value=max(high, value), step=step, format=written, **bound)
 
 
 def _spaced(option: str) -> str:

@@ -62,7 +62,8 @@ class ModelChoice(BaseModel):
 
 
 def model_box(choice: ModelChoice) -> None:
-    st.session_state["model-kind"] = choice.kind
+    if st.session_state.get("model-kind") != choice.kind:
+        st.session_state["model-kind"] = choice.kind
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
         st.selectbox("Model", _KINDS, format_func=_KINDS.__getitem__, key="model-kind", on_change=_chose, args=[choice])
         asked = st.button("Set up", disabled=choice.kind == "none")

@@ -1,23 +1,37 @@
 """The pages, and the frame that each is drawn in."""
 
+import contextlib
+import threading
 from contextvars import ContextVar
 
 import streamlit as st
 
+from turnkeep.errors import TurnkeepError
 from turnkeep.samples import bundle_root
+from turnkeep.settings import Settings
+from turnkeep.store import Store
+from turnkeep.tokens import load_tokenizer
 from turnkeep.ui import view
 from turnkeep.ui.shell import address, failures, pulse, sidebar
 from turnkeep.ui.shell.workspace import Workspace, page_script, workspace
 
 _PAGES = (
-    ("debugger", "Debugger", "bug_report"),
-    ("trace", "Trace a fact", "search"),
-    ("compare", "Compare", "compare_arrows"),
-    ("health", "Health", "monitor_heart"),
-    ("library", "Library", "folder_open"),
-    ("tour", "Tour", "play_circle"),
+    ("debugger", "home", "Debugger", "bug_report"),
+    ("trace", "trace", "Trace a fact", "search"),
+    ("compare", "compare", "Compare", "compare_arrows"),
+    ("health", "health", "Health", "monitor_heart"),
+    ("library", "library", "Library", "folder_open"),
+    ("tour", "tour", "Tour", "play_circle"),
 )
 _framed = ContextVar("framed", default=False)
+_warming = threading.Lock()
+
+
+def warm_up() -> None:
+    """Load what the first page needs while the browser is still starting. That page reports any failure."""
+    with _warming, contextlib.suppress(TurnkeepError):
+        Store.shared()
+        load_tokenizer(Settings().tokenizer)
 
 
 def run() -> None:
@@ -29,7 +43,8 @@ def run() -> None:
     st.logo(str(view.FOLDER / "assets/logo.svg"), icon_image=icon, size="large")
     view.style("assets/base.css", "debugger/debugger.css")
     with failures.shown():
-        work = workspace()
+        with _warming:
+            work = workspace()
         address.follow(work)
         pulse.catch_up(work)
         sidebar_foot = sidebar.controls(work)
@@ -52,8 +67,13 @@ def page() -> Workspace:
 
 
 def _pages() -> list[st.Page]:
+    """The default page lives at the root, so a hidden one answers for /debugger."""
+    root = bundle_root()
+    pages = [
+        st.Page(root / page_script(name), title=title, icon=f":material/{icon}:", url_path=path, default=not at)
+        for at, (name, path, title, icon) in enumerate(_PAGES)
+    ]
     return [
-        st.Page(script, title=title, icon=f":material/{icon}:", default=name == "debugger")
-        for name, title, icon in _PAGES
-        if (script := bundle_root() / page_script(name)).exists()
+        *pages,
+        st.Page(lambda: workspace().go("debugger"), title="Debugger", url_path="debugger", visibility="hidden"),
     ]

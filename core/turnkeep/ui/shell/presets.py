@@ -12,6 +12,7 @@ from turnkeep.ui.shell.workspace import Workspace
 
 _SITUATION = ("window", "embedder", "tokenizer", "input_price", "cached_price", "output_price", "min_prefix")
 """These describe the user's model rather than a strategy, so a preset that does not name them leaves them alone."""
+_CUSTOM = "(your own mix)"
 _preset = functools.lru_cache(128)(Settings.preset)
 
 
@@ -22,18 +23,11 @@ def offered(work: Workspace) -> dict[str, Settings]:
 
 def preset_box(work: Workspace) -> None:
     choices = offered(work)
-    current = next((name for name in (work.preset, *choices) if choices.get(name) == work.settings), None)
-    st.session_state["preset"] = current
-    st.selectbox(
-        "Preset",
-        choices,
-        key="preset",
-        placeholder="Custom",
-        index=None,
-        required=True,
-        on_change=_picked,
-        args=[work, choices],
-    )
+    current = next((name for name in (work.preset, *choices) if choices.get(name) == work.settings), "")
+    if st.session_state.get("preset") != (current or _CUSTOM):
+        st.session_state["preset"] = current or _CUSTOM
+    names = [*choices] if current else [_CUSTOM, *choices]
+    st.selectbox("Preset", names, key="preset", on_change=_picked, args=[work, choices])
     if current in presets():
         st.caption(safe.markdown(presets()[current].about))
     else:
@@ -51,7 +45,7 @@ def _applied(name: str, settings: Settings) -> Settings:
 
 @failures.callback
 def _picked(work: Workspace, choices: dict[str, Settings]) -> None:
-    if name := st.session_state["preset"]:
+    if (name := st.session_state["preset"]) in choices:
         work.apply(choices[name])
         work.preset = name
 

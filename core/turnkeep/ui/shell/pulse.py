@@ -6,7 +6,7 @@ from turnkeep.errors import MissingSessionError
 from turnkeep.ui.shell import dialogs, failures
 from turnkeep.ui.shell.workspace import Workspace
 
-_IDLE_SECONDS, _BUSY_SECONDS = 2.0, 0.5
+_IDLE_SECONDS, _BUSY_SECONDS = 3.0, 0.5
 
 
 def catch_up(work: Workspace) -> None:

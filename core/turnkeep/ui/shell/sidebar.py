@@ -1,5 +1,7 @@
 """The sidebar of every page: the session, the model, the preset and the sliders, with what they lead to."""
 
+from collections import Counter
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -15,7 +17,6 @@ from turnkeep.ui.shell.workspace import Workspace
 _MAIN_SLIDERS = ("recent_weight", "summary_weight", "retrieved_weight", "top_k", "compress_at")
 _LISTED_SESSIONS = 200
 _NEW, _IMPORT = "New chat", "Import a log"
-_SAMPLE = "sample:"
 
 
 def controls(work: Workspace) -> DeltaGenerator:
@@ -51,14 +52,11 @@ def results(work: Workspace, place: DeltaGenerator) -> None:
 
 
 def _session_box(work: Workspace) -> None:
-    listed = {info.id: info.title or "Untitled" for info in work.store.sessions(limit=_LISTED_SESSIONS)}
-    listed.setdefault(work.session.id, work.session.title or "Untitled")
-    for sample in samples.catalogue():
-        if sample.session_id not in listed:
-            listed[_SAMPLE + sample.name] = f"Sample: {sample.title}"
-    st.session_state["session"] = work.session.id
+    ids = _offered_sessions(work)
+    at, label = next((at, label) for at, label in enumerate(ids) if ids[label] == work.session.id)
+    key = f"session-{work.session.id}-{label}"
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
-        st.selectbox("Session", listed, format_func=listed.__getitem__, key="session", on_change=_opened, args=[work])
+        st.selectbox("Session", ids, at, key=key, on_change=_opened, args=[work, ids, key])
         added = st.menu_button("Add", [_NEW, _IMPORT])
     if added == _NEW:
         work.open_new()
@@ -69,13 +67,22 @@ def _session_box(work: Workspace) -> None:
         import_dialog()
 
 
+def _offered_sessions(work: Workspace) -> dict[str, str]:
+    """Ids by label, the samples among them. A select box reports the label, so no two may be the same."""
+    titles = {info.id: info.title for info in work.store.sessions(limit=_LISTED_SESSIONS)}
+    titles[work.session.id] = work.session.title
+    for sample in samples.catalogue():
+        titles.setdefault(sample.session_id, f"{sample.title} (fictional)")
+    uses = Counter(titles.values())
+    return {
+        title if title and uses[title] == 1 else f"{title or 'New chat'} · {id}": id for id, title in titles.items()
+    }
+
+
 @failures.callback
-def _opened(work: Workspace) -> None:
-    chosen = st.session_state["session"]
-    if chosen.startswith(_SAMPLE):
-        work.open_sample(chosen.removeprefix(_SAMPLE))
-    else:
-        work.open(chosen)
+def _opened(work: Workspace, ids: dict[str, str], key: str) -> None:
+    if id := ids.get(st.session_state[key]):
+        work.open(id)
 
 
 def _more(work: Workspace) -> None:

@@ -57,9 +57,9 @@ def _measures(work: Workspace) -> Iterator[Measure]:
     kept = facts_kept(replay, work.turn)
     before = kept if baseline is replay else facts_kept(baseline, work.turn)
     yield _scored("Facts kept", kept.held, before.held, kept.total)
-    passed = [[outcome.passed for outcome in checks.outcomes(work.session, run)] for run in (replay, baseline)]
-    if passed[0]:
-        yield _scored("Checks passed", sum(passed[0]), sum(passed[1]), len(passed[0]))
+    if pairs := list(zip(*(checks.outcomes(work.session, run) for run in (replay, baseline)), strict=False)):
+        earlier = sum(now.passed if then.skipped else then.passed for now, then in pairs)
+        yield _scored("Checks passed", sum(now.passed for now, _ in pairs), earlier, len(pairs))
 
 
 def _spent(name: str, now: float, before: float, written: Callable[[float], str]) -> Measure:

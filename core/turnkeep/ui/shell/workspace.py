@@ -29,6 +29,10 @@ def page_script(name: str) -> str:
     return f"pages/{name}.py"
 
 
+def _sample_with(id: str) -> samples.Sample | None:
+    return next((sample for sample in samples.catalogue() if sample.session_id == id), None)
+
+
 @st.cache_resource(show_spinner=False)
 def _sessions() -> Sessions:
     return Sessions(limit=4, wait=False)
@@ -58,7 +62,7 @@ class Workspace:
 
     @property
     def sample(self) -> samples.Sample | None:
-        return next((each for each in samples.catalogue() if each.session_id == self.session.id), None)
+        return _sample_with(self.session.id)
 
     @property
     def engine(self) -> Engine:
@@ -135,6 +139,10 @@ class Workspace:
             self.earlier.append(self.settings)
             self._draft, self.wants_recorded = draft, False
 
+    def forget_draft(self) -> None:
+        """For when it has been logged, and the session's settings stand for it."""
+        self._draft = None
+
     def undo(self) -> None:
         if self.earlier:
             self._draft, self.wants_recorded = self.earlier.pop(), False
@@ -155,20 +163,22 @@ class Workspace:
         return found
 
     def open(self, session: Session | str, turn: int | None = None) -> Session:
-        opened = self.sessions.get(session if isinstance(session, str) else session.id)
+        """A sample opens at its most telling turn, and is installed if the store lacks it."""
+        id = session if isinstance(session, str) else session.id
+        sample = _sample_with(id)
+        opened = self.sessions.get(id, (lambda: samples.install(sample.name, self.store)) if sample else None)
         if opened is not self._session:
             self.close()
             self._session = opened
-            self._read_baseline()
-            turn = turn or (self.sample.turn if self.sample else None)
+            turn = turn or (sample.turn if sample else None)
+        self._read_baseline()
         if turn:
             self.select(turn)
         return opened
 
     def open_sample(self, name: str) -> Session:
-        """Open a sample at its most telling turn, installing it if the store lacks it."""
         sample = samples.find(name)
-        return self.open(self.sessions.get(sample.session_id, lambda: samples.install(name, self.store)), sample.turn)
+        return self.open(sample.session_id, sample.turn)
 
     def open_new(self) -> Session:
         return self.open(Session(self.settings, store=self.store, wait=False))
@@ -189,6 +199,7 @@ class Workspace:
     def refresh(self) -> None:
         """Take in what other tabs and processes have written, and the vectors that have become ready."""
         try:
+            self.session.refresh()
             self.open(self.session.id)
         except MissingSessionError:
             self.close()
