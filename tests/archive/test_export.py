@@ -59,6 +59,13 @@ def test_a_damaged_or_newer_export_is_refused_with_the_place(damage, message):
         read_export(whole)
 
 
+def test_half_an_emoji_in_an_edited_export_is_mended():
+    whole = exported()
+    whole["title"] = _first(whole, "setup")["tools"][0]["function"]["name"] = "half \ud83d"
+    read = read_export(whole)
+    assert read.title == read.entries[1].tools[0]["function"]["name"] == "half \ufffd"
+
+
 def test_requests_that_double_again_and_again_are_refused_before_they_are_unpacked():
     whole = json.loads(write_export(Export((Recorded({"messages": [{"role": "user", "content": "Hi"}]}),))))
     whole["entries"] += [{"type": "request", "source": "x", "parts": [[0, 2**n]] * 2} for n in range(1, 40)]

@@ -1,5 +1,6 @@
 """A whole session as one JSON object, which is recognised by its `turnkeep_export` key."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +11,7 @@ from turnkeep.archive.entries import Codec
 from turnkeep.archive.text import to_json
 from turnkeep.entries import Conversation
 from turnkeep.errors import InputError
-from turnkeep.messages import Json
+from turnkeep.messages import Json, well_formed
 
 VERSION = 1
 MOST_SENT_MESSAGES = 100_000_000
@@ -53,10 +54,19 @@ def read_export(value: Json) -> Export:
     codec.documents.update(value["documents"])
     for number, record in enumerate(value["entries"], 1):
         try:
-            entries.append(codec.read(record))
+            entries.append(codec.read(record if record["type"] == "request" else _mended(record)))
         except LookupError as error:
             raise InputError(f"The export is damaged: entry {number} refers to something missing ({error}).") from None
-    return Export(tuple(entries), value["title"], value["source"], answers=value["answers"], metadata=value["metadata"])
+    title, source, metadata = _mended([value["title"], value["source"], value["metadata"]])
+    return Export(tuple(entries), title, source, answers=value["answers"], metadata=metadata)
+
+
+def _mended(value: Any) -> Any:
+    """Half an emoji becomes U+FFFD, as in any log. Only a recorded request keeps it, since that is what was sent."""
+    try:
+        return json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
+    except RecursionError:
+        raise InputError("The export is damaged: it is nested too deeply.") from None
 
 
 def _check(value: Json) -> None:
