@@ -1,5 +1,6 @@
 """Health, the tour and the HTML export, in a browser. They share one dashboard, which takes long to start."""
 
+import json
 import re
 from pathlib import Path
 
@@ -8,11 +9,17 @@ from playwright.sync_api import expect
 
 from tests.support.browser import Dashboard, Tab, chromium
 from tests.support.health import recording, said, small_talk
+from tests.support.servers import ScriptedServer
 from turnkeep import Session, Settings, Store, samples
 from turnkeep.entries import Conversation, Setup
 
 HOSTILE = "<img src=http://outside.example/a.png> ![x](http://outside.example/b.png)"
 TOOL = {"type": "function", "function": {"name": "stocks", "description": "Look it up.", "parameters": {}}}
+
+
+def reading(request):
+    """A model that knows only what it is sent."""
+    return "It is ZX-40417." if "ZX-40417" in json.dumps(request) else "I do not know."
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +34,8 @@ def visit(tmp_path_factory):
         for id, entries in logs.items():
             settings = Settings.preset("sliding-window", window=600, embedder="none")
             Session.from_conversation(Conversation(tuple(entries), f"{id} {HOSTILE}"), settings, id=id, store=store)
-    with Dashboard(home, env) as dashboard, chromium() as browser:
+    with ScriptedServer(default=reading) as model, Dashboard(home, env) as dashboard, chromium() as browser:
+        (home / "model.json").write_text(json.dumps({"kind": "endpoint", "base_url": model.url, "name": "echo"}))
         tab = Tab(browser, f"{dashboard.url}/tour")
 
         def opened(path):
@@ -70,6 +78,16 @@ def test_a_finding_is_reached_by_symptom_tried_undone_and_followed_to_its_turn(v
     turn = link.inner_text()
     link.click()
     expect(page).to_have_url(re.compile(rf"\d/\?.*turn={turn}\b"))
+
+
+def test_the_model_answers_only_once_the_fact_reaches_it(visit):
+    page = visit("/health?session=lossy")
+    click(page, "Ask the model")
+    expect(page.get_by_text("The model answered 0 of 1 correctly")).to_be_visible()
+    click(page, "Try retrieval")
+    expect(page.get_by_text("is gone.")).to_be_visible()
+    click(page, "Ask the model")
+    expect(page.get_by_text("The model answered 1 of 1 correctly")).to_be_visible()
 
 
 def test_other_tools_are_tried_in_a_copy(visit):

@@ -31,8 +31,6 @@ CARE = {
 }
 FERN = "How does a fern plant like its soil?"
 LIKES = "tea,trains,linen,noodles,maps,jazz,ink,figs,chess,rain,otters,tweed".split(",")
-    ","
-)
 
 
 def manual(sections):
@@ -93,7 +91,9 @@ ASKS_OF_EACH = said(
     "Tell me of the fern.", "Damp.", "And the cactus?", "Dry.", "And the orchid?", "Soak.", FERN, "Damp."
 )
 CASES = {
-    "lost_facts": case([*ORDER, *small_talk(30)], None, {"preset": "sliding-window", "window": 600}, {"preset": "balanced"}),
+    "lost_facts": case(
+        [*ORDER, *small_talk(30)], None, {"preset": "sliding-window", "window": 600}, {"preset": "balanced"}
+    ),
     "silent_truncation": case(cut_by_server(512), cut_by_server(8000)),
     "cut_replies": case(small_talk(2, finish_reason="length"), small_talk(2, finish_reason="stop")),
     "stale_value": case(summarising("The oak desk costs $450."), summarising("The oak desk costs $390, not $450.")),
@@ -102,13 +102,20 @@ CASES = {
     "overflow": case(said(PROSE * 80, "I see."), said(PROSE * 8, "I see."), {"window": 1000}),
     "thrashing": case(small_talk(40), None, {"window": 2000, "compress_to": 0.8}, {"compress_to": 0.5}),
     "growing_memory": case(likes(LIKES), [*likes(LIKES[:4]), *small_talk(8)]),
-    "heavy_knowledge": case([manual(CARE), *said(FERN, "Damp [1].")], [manual(CARE), Setup(system=PROSE * 6), *said(FERN, "Damp [1].")], {"knowledge_threshold": 0}),
+    "heavy_knowledge": case(
+        [manual(CARE), *said(FERN, "Damp [1].")],
+        [manual(CARE), Setup(system=PROSE * 6), *said(FERN, "Damp [1].")],
+        {"knowledge_threshold": 0},
+    ),
     "off_topic_chunks": case(
         recording(small_talk(4), with_reference("\n\n".join(CARE.values()))),
         recording(said(*[FERN, "Damp."] * 4), with_reference("\n\n".join(CARE.values()))),
     ),
     "duplicate_chunks": case(
-        [manual({"Ferns": CARE["Ferns"], "Fern care": CARE["Ferns"].replace("weekly", "daily")}), *said(FERN, "Damp [1].")],
+        [
+            manual({"Ferns": CARE["Ferns"], "Fern care": CARE["Ferns"].replace("weekly", "daily")}),
+            *said(FERN, "Damp [1]."),
+        ],
         [manual(CARE), *said(FERN, "Damp [1].")],
         {"knowledge_threshold": 0},
     ),
@@ -119,8 +126,12 @@ CASES = {
         with_prompts([f"You work at a hotel. The time is 10:0{minute}." for minute in range(6)]),
         with_prompts(["You work at a hotel."] * 3 + ["You work at a hostel."] * 3),
     ),
-    "reference_in_prefix": case([manual(CARE), *ASKS_OF_EACH], None, {"reference_first": True}, {"reference_first": False}),
-    "many_rules": case([Setup(system=" ".join(RULES)), *ORDER], [Setup(system=PROSE * 4 + " ".join(RULES[:5])), *ORDER]),
+    "reference_in_prefix": case(
+        [manual(CARE), *ASKS_OF_EACH], None, {"reference_first": True}, {"reference_first": False}
+    ),
+    "many_rules": case(
+        [Setup(system=" ".join(RULES)), *ORDER], [Setup(system=PROSE * 4 + " ".join(RULES[:5])), *ORDER]
+    ),
     "idle_tools": case(
         [Setup(tools=(tool("weather"), tool("stocks"))), *calling("weather"), *small_talk(5)],
         [Setup(tools=(tool("weather"), tool("stocks"))), *calling("weather"), *calling("stocks"), *small_talk(5)],

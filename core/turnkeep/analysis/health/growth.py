@@ -17,6 +17,8 @@ _ASKED_FOR = ("manual", "task_closed", "switch")
 """Compressions that no limit forced."""
 _WIDE_GAP = 0.4
 """Between the marks at which compression starts and stops."""
+_NO_ROOM = ("", "preface_cut", "memory_cut", "class_a_overflow", "examples_cut")
+"""The codes of the engine's notices that something did not fit. A clipped message has none."""
 _KEEPERS = ("memory", "summary", "retrieval")
 
 
@@ -94,8 +96,5 @@ def overflow(survey: Survey) -> Iterator[Finding]:
         detail = f"At turn {cuts[0][0].turn}: {cuts[0][1].reason}"
         yield Finding.of("overflow", (trace.turn for trace, _ in cuts), detail, Remedy({"window": window}))
 
-
-_NO_ROOM = ("", "preface_cut", "memory_cut", "class_a_lost", "examples_cut")
-"""The codes of the engine's notices that something did not fit. A clipped message has none."""
 
 DETECTORS = (lost_facts, overflow, thrashing, growing_memory)

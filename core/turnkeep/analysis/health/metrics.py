@@ -100,7 +100,8 @@ def _corrections(survey: Survey) -> _Reading:
 
 
 def _unused(survey: Survey) -> _Reading:
-    return _share(sum(not use.used for use in survey.uses), len(survey.uses), "passage", "Nothing was retrieved")
+    value, note = _share(sum(not use.used for use in survey.uses), len(survey.uses), "passage", "Nothing was retrieved")
+    return value, note + ", by the old replies" * (survey.replayed and value is not None)
 
 
 def _citations(survey: Survey) -> _Reading:

@@ -7,8 +7,8 @@ from turnkeep.analysis.cost import Cost, cost
 from turnkeep.analysis.diff import DiffLine, request_diff
 from turnkeep.analysis.health import Finding, findings
 from turnkeep.analysis.kept import Kept, facts_kept
+from turnkeep.analysis.recorded import RecordedRun
 from turnkeep.analysis.run import Run
-from turnkeep.engine import Replay
 from turnkeep.trace import SECTIONS, Section, Trace, Turn
 
 DETAIL_TOKENS = 1_500_000
@@ -43,6 +43,7 @@ class Detail(NamedTuple):
     """One turn under one run."""
 
     turn: Turn
+    recorded: bool
     diff: list[DiffLine] | None
     """From the first run's request; None for the first run itself."""
 
@@ -50,7 +51,7 @@ class Detail(NamedTuple):
 def side(label: str, run: Run, turn: int, first: Run) -> Side:
     """Every run is billed at the prices of the first."""
     spent, columns = cost(run, first.settings), list(_columns(run.traces()))
-    recorded = not isinstance(run, Replay)
+    recorded = isinstance(run, RecordedRun)
     changes = {} if recorded else {"window": run.settings.window, **run.settings.changes()}
     return Side(label, recorded, changes, spent, facts_kept(run, turn), columns, findings(run))
 
@@ -59,8 +60,10 @@ def details(runs: Sequence[Run], around: int) -> dict[int, list[Detail]]:
     found: dict[int, list[Detail]] = {}
     tokens = 0
     for number in sorted(range(1, min(map(len, runs)) + 1), key=lambda number: abs(number - around))[:DETAIL_TURNS]:
-        first, *others = turns = [run.turn(number) for run in runs]
-        found[number] = [Detail(first, None), *(Detail(t, request_diff(first.request, t.request)) for t in others)]
+        turns = [run.turn(number) for run in runs]
+        diffs = [None, *(request_diff(turns[0].request, turn.request) for turn in turns[1:])]
+        sent = [isinstance(run, RecordedRun) and run.recorded(number) for run in runs]
+        found[number] = list(map(Detail, turns, sent, diffs))
         if (tokens := tokens + sum(turn.trace.budget.total for turn in turns)) > DETAIL_TOKENS:
             break
     return dict(sorted(found.items()))

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from turnkeep.analysis.health.finding import counted
 from turnkeep.analysis.health.recall import Probe, Recall
 from turnkeep.errors import ModelError
 from turnkeep.ui import shell, view
@@ -15,7 +16,7 @@ def show(work: shell.Workspace, recall: Recall) -> None:
     stamp = work.session.id, work.session.version, work.settings
     model = work.model.chat()
     help = "It answers each question once. The session is not changed." if model else "Choose a model in the sidebar."
-    if st.button(f"Ask the model for the {len(probes)} with a value", disabled=not model, help=help) and model:
+    if st.button(f"Ask the model for {counted(len(probes), 'value')}", disabled=not model, help=help) and model:
         from turnkeep import chat
 
         replies: dict[Probe, str] = {}

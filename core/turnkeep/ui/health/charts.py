@@ -46,7 +46,14 @@ def across(points: Mapping[str, Sequence[float | None]], names: Sequence[str], u
     return theme.figure(
         [{**shared, **hover, "name": name, "y": list(values)} for name, values in points.items()],
         showlegend=True,
-        xaxis={**_AXIS, "showgrid": False, "dtick": 1 + len(names) // 12, "range": [0.5, len(names) + 0.5]},
+        xaxis={
+            **_AXIS,
+            "showgrid": False,
+            "dtick": 1 + len(names) // 12,
+            "tickprefix": "session ",
+            "showtickprefix": "first",
+            "range": [0.5, len(names) + 0.5],
+        },
         yaxis={**_AXIS, "gridcolor": theme.GRID, "rangemode": "tozero"}
         | ({"ticksuffix": unit} if unit else {"tickformat": ".0%"}),
     )

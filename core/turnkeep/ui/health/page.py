@@ -33,9 +33,12 @@ def show(work: shell.Workspace) -> None:
 
 def _label(work: shell.Workspace) -> None:
     """Say whether the figures are of what was sent or of a replay, and offer the other where there are both."""
-    if work.recorded is None:
+    if (recorded := work.recorded) is None:
         st.caption("Replayed: what the engine would send, with the logged replies held fixed.", width="content")
         return
+
+    if work.label == "recorded" and (replayed := sum(not recorded.recorded(n + 1) for n in range(len(recorded)))):
+        st.caption(f"{replayed:,} of {len(recorded):,} turns were not recorded, and are replayed.", width="content")
 
     def chosen() -> None:
         work.wants_recorded = st.session_state["health-run"] == "recorded"

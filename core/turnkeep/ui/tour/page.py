@@ -50,7 +50,7 @@ def _player() -> Player:
 
 def _draw(player: Player, work: shell.Workspace) -> None:
     step, steps = player.step, player.script.steps
-    scene = Scene(step.run, step.turn, step.selected)
+    scene = Scene(step.run, step.turn, step.selected if player.picked is None else player.picked)
     html = view.render(
         "tour/tour.html",
         samples=samples.catalogue(),
@@ -85,6 +85,9 @@ def _act(action: view.Action, work: shell.Workspace) -> None:
             player.play(time.monotonic())
         case "pause":
             player.go(player.position)
+        case "pick" | "show":
+            player.go(player.position)
+            player.picked = int(action["message"])
         case "move":
             player.go(player.position + int(action["by"]))
         case "go":

@@ -13,6 +13,8 @@ class Player:
     position: int = 0
     due: float | None = None
     """When the next step comes, or None while paused."""
+    picked: int | None = None
+    """A message that the viewer selected on this step."""
 
     @property
     def step(self) -> Step:
@@ -33,6 +35,7 @@ class Player:
     def go(self, position: int) -> None:
         """Pause at a step."""
         self.position, self.due = min(max(position, 0), len(self.script.steps) - 1), None
+        self.picked = None
 
     def tick(self, now: float) -> None:
         if self.due is not None and now >= self.due:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from turnkeep.analysis.matching import fold, message_text
 from turnkeep.analysis.tracing import Story, why
 from turnkeep.engine import Engine, Replay
 from turnkeep.settings import Settings
@@ -41,7 +42,8 @@ def write(engine: Engine, settings: Settings, fact: str, turn: int) -> Script:
     run = engine.replay(settings)
     story = why(engine, run, fact, turn)
     forgetting = (_forgetting(run, story, number) for number in range(1, turn + 1))
-    return Script((*forgetting, *_explaining(run, story), *_fixing(engine, run, story)), turn)
+    explaining = Step(1, run, story, turn, story.headline, story.reason, 2 * _READING_SECONDS, _source(story))
+    return Script((*forgetting, explaining, *_fixing(engine, run, story)), turn)
 
 
 def _forgetting(run: Replay, story: Story, turn: int) -> Step:
@@ -51,10 +53,15 @@ def _forgetting(run: Replay, story: Story, turn: int) -> Step:
     if turn == story.turn:
         reply = "".join(f" The reply: {_quote(each.text)}" for each in messages[trace.message + 1 :][:1])
         caption = f"{_quote(messages[trace.message].text)}{reply}"
-        return step._replace(headline=f"Now it is needed, and {fact} is {'still' if story.in_prompt else 'not'} in the request", caption=caption)
+        return step._replace(
+            headline=f"Now it is needed, and {fact} is {'still' if story.in_prompt else 'not'} in the request",
+            caption=caption,
+        )
     if turn == story.left_at:
         return step._replace(
-            headline=f"{fact} leaves the window", caption=f"{size} Nothing tells the model or the user."
+            selected=_source(story),
+            headline=f"{fact} leaves the window",
+            caption=f"{size} Nothing tells the model or the user.",
         )
     if said := [mention.message for mention in story.mentions if mention.turn == turn]:
         caption = f"{_quote(messages[said[0]].full_text)} It will be needed at turn {story.turn}."
@@ -68,22 +75,23 @@ def _forgetting(run: Replay, story: Story, turn: int) -> Step:
     return step._replace(headline=headline, caption=caption, seconds=_PASSING_SECONDS)
 
 
-def _explaining(run: Replay, story: Story) -> Iterator[Step]:
-    said = [mention.message for mention in story.mentions if mention.turn <= story.turn]
-    yield Step(
-        1, run, story, story.turn, story.headline, story.reason, 2 * _READING_SECONDS, said[-1] if said else None
-    )
-
-
 def _fixing(engine: Engine, run: Replay, story: Story) -> Iterator[Step]:
     if not (fix := story.fix):
         yield Step(2, run, story, story.turn, "There is nothing to apply", story.advice, 0)
         return
     caption = "This is the smallest change that brings it back. It was found by replaying the conversation."
-    yield Step(2, run, story, story.turn, fix.action.rstrip("."), caption, 0, offers_fix=True)
+    yield Step(2, run, story, story.turn, fix.action.rstrip("."), caption, 0, _source(story), offers_fix=True)
     fixed = engine.replay(fix.settings)
     after = why(engine, fixed, story.phrase, story.turn, fix=False)
-    yield Step(2, fixed, after, story.turn, f"“{story.phrase}” is back in the request", fix.effect, 0)
+    sent = map(message_text, fixed.turn(story.turn).request["messages"])
+    lines = (line for text in sent for line in text.splitlines() if fold(story.phrase) in fold(line))
+    caption = f"{fix.effect} The model now reads: {_quote(next(lines, story.phrase).lstrip('- '))}"
+    yield Step(2, fixed, after, story.turn, f"“{story.phrase}” is back in the request", caption, 0, _source(story))
+
+
+def _source(story: Story) -> int | None:
+    """The last message that had said the fact by the turn that needs it."""
+    return max((mention.message for mention in story.mentions if mention.turn <= story.turn), default=None)
 
 
 def _quote(text: str) -> str:
