@@ -197,7 +197,7 @@ def test_real_agent_runs_are_seldom_closed_before_their_last_user_message(shared
     for index in range(len(log.listing)):
         transcript = Engine(log.conversation(index).entries).transcript
         final_call = max(transcript.call_of, default=0)
-        users = [id for id in range(min(transcript.call_of, default=0), final_call)]
+        users = range(min(transcript.call_of, default=0), final_call)
         middle += [transcript.ledger.readings[id] for id in users if transcript.messages[id].role == "user"]
     assert sum(bool(reading.closes_task) for reading in middle) < len(middle) / 10
 

@@ -18,6 +18,7 @@ from turnkeep.facts import Ending, Fact, Grade
 from turnkeep.messages import Message
 
 _BACK, _CORRECTING = Cue("turns", "back"), Cue("turns", "correcting")
+_BARE = "a bare acknowledgement"
 _REPEAT_SPAN = 40
 """In messages. Later than this, the same words are said afresh."""
 _ROUTINE_WIDTH = 160
@@ -158,12 +159,11 @@ class Ledger:
         if corrects:
             verdicts.append(("B", f'corrects the assistant ("{corrects[0]}")'))
         reply = () if thread.last.by_user else thread.last.sentences
-        routine = "" if command or message.parts else self._routine(message, folded, verdicts)
-        if (
-            routine
-            and (asked := intents.awaited(reply))
-            and (routine != "a bare acknowledgement" or intents.proposes(asked))
-        ):
+        # A yes to a reply that was itself routine confirms nothing.
+        idle = bool(reply) and self.readings[thread.last.id].bare and all(grade != "A" for grade, _ in verdicts)
+        routine = "" if command or message.parts else self._routine(message, folded, [] if idle else verdicts)
+        asked = intents.awaited(reply) if routine and not idle else None
+        if asked and (routine != _BARE or intents.proposes(asked)):
             routine = ""
         closes = intents.closes_task(sentences, reply, thread.task) if thread.task is not None and reply else ""
         gist = "" if routine or command else _gist(sentences)
@@ -187,8 +187,9 @@ class Ledger:
         if not message.calls:
             self._thread = self._thread._replace(results=False)
         routine = "" if message.calls or message.parts else self._routine(message, fold(text).strip(), verdicts)
-        if echoes and not (routine or verdicts or message.calls):
-            routine = "a routine reply" if self.readings[thread.last.id].cue == "a bare acknowledgement" else ""
+        if echoes and not (routine or verdicts or message.calls) and self.readings[thread.last.id].cue == _BARE:
+            asked = intents.awaited(sentences)
+            routine = "" if asked and intents.commits(asked) else "a routine reply"
         grade, cue = _decide(verdicts, "a tool call" if message.calls and not verdicts else routine)
         topics = [topic for topic, on in (("code", pattern("code").search(text)), ("conclusions", concludes)) if on]
         return Reading(
@@ -212,7 +213,7 @@ class Ledger:
         """Why the message adds nothing; empty if it does."""
         book = self._book
         if not verdicts and intents.acknowledges(folded):
-            return "a bare acknowledgement"
+            return _BARE
         if len(message.text) > len(folded) + 100:
             return ""
         earlier = self._seen.get(key := (message.speaker, folded), -_REPEAT_SPAN - 1)

@@ -11,7 +11,7 @@ from turnkeep.engine.reading.pending import Pending, defers
 from turnkeep.engine.reading.revocation import remainder
 from turnkeep.engine.reading.sentences import Sentence, clauses, is_request
 from turnkeep.engine.reading.standing import Standing
-from turnkeep.engine.reading.statements import FIRM, KINDS, LIKE, PLAIN, Statement
+from turnkeep.engine.reading.statements import BINDING, FIRM, KINDS, LIKE, PLAIN, Statement
 from turnkeep.engine.reading.versions import Context, Versions
 from turnkeep.engine.reading.words import listed, naming, phrase, terms, width
 from turnkeep.facts import Grade
@@ -48,7 +48,11 @@ class Reader:
         revoking = {sentence: cue for sentence in sentences if (cue := self._standing.revoke(sentence))}
         verdicts += [("B", f'takes back a rule ("{cue}")') for cue in revoking.values()]
         stating = [rest for s in sentences if (rest := remainder(s) if s in revoking else s)]
-        for statement in statements.read(stating):
+        earlier = (fact for facts in self._book.stated[-3:-1] for fact in facts)
+        listing = any(
+            fact.field == "constraints" and fact.priority == BINDING and not fact.persistent for fact in earlier
+        )
+        for statement in statements.read(stating, listing=listing):
             self._state(statement)
             kind = KINDS[statement.kind]
             verdicts.append((kind.grade, f'{kind.about} ("{statement.cue}")' if statement.cue else kind.about))
@@ -116,16 +120,22 @@ class Reader:
         question = next((s for s in reversed(before.sentences) if s.asks), None) if answering else None
         prompt = question or (before.sentences[-1] if answering and before.by_user and before.sentences else None)
         prompt = None if prompt and intents.acknowledges(prompt.folded) else prompt
-        if minor and not all(sentence.asks or intents.is_courtesy(sentence) for sentence in sentences):
+        if (
+            minor
+            and self.versions.follows_a_price()
+            and not all(sentence.asks or intents.is_courtesy(sentence) for sentence in sentences)
+        ):
             book.put(book.remarks, book.id, book.speaker)
         revises: Literal["", "change", "mistake"] = ""
-        for sentence in sentences:
+        numeric = [bool(values.pattern("gate").search(sentence.folded)) for sentence in sentences]
+        may_revise = any(numeric)
+        for sentence, has_number in zip(sentences, numeric, strict=True):
             if minor:
                 self._pending.close(sentence)
-            if not values.pattern("gate").search(sentence.folded) and not minor:
+            if not has_number and not minor:
                 continue
             said = sentence.own if book.by_user else sentence.folded
-            revises = "mistake" if _MISTAKE.search(said) else revises if minor else ""
+            revises = "mistake" if may_revise and _MISTAKE.search(said) else revises if minor else ""
             numbers = bool(revises) or bool(minor and _ENDS_IN_NUMBER.search(said) and _CHANGE.search(said))
             found = values.find(sentence, minor=minor, numbers=numbers, asked=prompt.folded if prompt else "")
             if minor and not sentence.asks and self.versions.qualify(sentence, found):

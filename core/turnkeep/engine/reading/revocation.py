@@ -47,7 +47,7 @@ def ends_rule(sentence: Sentence, rule: Said) -> bool:
     for position, (folded, own) in enumerate(parts):
         said = Said.of(folded)
         shared, aspects = said.terms & rule.terms, said.aspects & rule.aspects
-        if not (shared or aspects) or _foreign(folded, rule) > (2 if _META.search(own) else 0) + (len(shared) > 1):
+        if not (shared or aspects) or _foreign(folded, rule) > (2 if _is_meta(own) else 0) + (len(shared) > 1):
             continue
         if not cue(own):
             # "About the bullets: you can stop." The verb may stand in a part that names nothing else.
@@ -104,6 +104,11 @@ def _parts(sentence: Sentence) -> list[tuple[str, str]]:
     gaps = [gap.span() for gap in PART_BREAK.finditer(sentence.own)]
     spans = zip([0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(sentence.own)], strict=True)
     return [(sentence.folded[start:end], sentence.own[start:end]) for start, end in spans]
+
+
+def _is_meta(own: str) -> bool:
+    """Whether it speaks of how the assistant writes. The 用 of 不用 does not."""
+    return bool(_META.search(own if own.isascii() else _LIFTING.remove(own)) or _THAT_RULE.search(own))
 
 
 def _foreign(folded: str, about: Said) -> int:

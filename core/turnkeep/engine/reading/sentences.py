@@ -18,6 +18,7 @@ _QUESTION, _REQUEST, _PASTED, _ANNOUNCEMENT, _REPORTED, _REQUIREMENTS, _STANDING
     Cue("statements", name)
     for name in ("question", "request", "pasted", "announcement", "reported", "requirements", "standing")
 )
+_PURPOSE = Cue("statements", "purpose")
 _CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _QUOTED = re.compile(
     r'""".*?(?:"""|\Z)|<([A-Za-z_][\w-]{0,30})[^<>\n]{0,200}>.*?(?:</\1>|\Z)'
@@ -145,4 +146,6 @@ def _announces(before: str, *, colon: bool) -> bool:
     if not colon:
         return bool(_ANNOUNCEMENT.search(before))
     last = re.split(r"[.!?] |[。！？]", before)[-1]
-    return bool(_PASTED.search(last)) and not (_REQUIREMENTS.search(last) or _STANDING.search(last))
+    return bool(_PASTED.search(last)) and not (
+        _REQUIREMENTS.search(last) or _STANDING.search(last) or _PURPOSE.match(last)
+    )

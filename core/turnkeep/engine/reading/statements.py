@@ -45,7 +45,7 @@ _CUES = {
     for name in (
         *KINDS.keys() - {"listed"},
         *("standing", "directive", "manner", "introduction", "aside", "restriction", "requirements"),
-        *("supposed", "mine", "credo", "wish"),
+        *("supposed", "mine", "credo", "wish", "continuation"),
     )
 }
 _META = Cue("rules", "meta")
@@ -65,17 +65,19 @@ class Statement(NamedTuple):
     sentence: Sentence
 
 
-def read(sentences: Sequence[Sentence]) -> list[Statement]:
+def read(sentences: Sequence[Sentence], *, listing: bool = False) -> list[Statement]:
+    """`listing` says that the user's message before was a list of requirements, which this one may continue."""
     found: list[Statement] = []
     alone = len(sentences) <= 3 and sum(width(s.text) for s in sentences) < 120 and not any(map(_is_task, sentences))
-    opened = ""
+    opened = "listed" if listing and sum(sentence.listed for sentence in sentences) >= _LIST_SIZE else ""
     for sentence in sentences:
         if not (own := sentence.own.strip()):
             continue
         lead, colon, rest = own.replace("：", ":").partition(":")
         opener = _CUES["requirements"].search(lead) if colon else None
+        opener = opener or (_CUES["continuation"].search(lead) if colon and listing else None)
         if colon and not rest.strip() and not sentence.listed:
-            opened = "standing" if _CUES["standing"].search(lead) else "listed" if opener else ""
+            opened = "standing" if _CUES["standing"].search(lead) else "listed" if opener else opened
             if opened:
                 continue
         kind, match = _kind(sentence, own, alone=alone, standing=opened == "standing")
@@ -106,7 +108,8 @@ def _as_list(found: list[Statement], sentences: Sequence[Sentence]) -> list[Stat
     required = {statement.text for statement in found if statement.kind == "requirement"}
     wishes = [i for i in items if i.text in required or _CUES["wish"].search(fold(i.text))]
     parts = sum(bool(_CUES["wish"].search(fold(i.text[a:b]))) for i in wishes for a, b in clauses(i.text))
-    if max(firm, parts) < _LIST_SIZE or len(wishes) * 2 < len(items):
+    bullets = sum(sentence.listed for sentence in sentences) >= _LIST_SIZE and any(i.sentence.listed for i in wishes)
+    if not bullets and (max(firm, parts) < _LIST_SIZE or len(wishes) * 2 < len(items)):
         return found
     taken = {item.sentence for item in wishes}
     listed = [item for item in items if item.sentence in taken or item.sentence.listed]

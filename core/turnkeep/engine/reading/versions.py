@@ -24,6 +24,7 @@ _MINE = re.compile(r"\b(?:my|our)\b|我们?的")
 _UNIQUE = ("id", "phone", "email", "address")
 _NEAR, _FAR = 8, 40
 """In messages: how far back a change, and an admitted mistake, reach without naming their thing."""
+_SMALL_CHANGE = 1.2
 _COMPARED = 6
 _LONGEST_CHAIN = 12
 _SUBJECT_WIDTH = 48
@@ -131,7 +132,7 @@ class Versions:
     def qualify(self, sentence: Sentence, values: list[Value]) -> Fact | None:
         """Attach a sentence such as "that price excludes VAT" to the value that it is about."""
         book, folded = self._book, sentence.folded
-        if not (cue := _QUALIFIER.search(folded) or (None if values else _THAT_VALUE.match(folded))):
+        if not self._index or not (cue := _QUALIFIER.search(folded) or (None if values else _THAT_VALUE.match(folded))):
             return None
         recent = [t for kind in ("amount", "percent", "date") for t in self._index.get((kind, ""), [])[-_COMPARED:]]
         recent = [thing for thing in recent if book.id - thing.latest.message <= _FAR]
@@ -152,6 +153,10 @@ class Versions:
         fact = book.draft("key_data", sentence.text, values=texts, subject="" if named else thing.label, priority=FIRM)
         self._record(thing, Record(book.id, book.state(fact), None, False))
         return fact
+
+    def follows_a_price(self) -> bool:
+        latest = (thing for kind in ("amount", "percent") for thing in self._index.get((kind, ""), [])[-2:])
+        return any(self._book.id - thing.records[-1].message <= _NEAR for thing in latest)
 
     def confirm(self, proposed: Fact) -> None:
         """The user said yes to a fact of the assistant's. If it disputed a confirmed value, that one now yields."""
@@ -235,7 +240,8 @@ class Versions:
             for thing in self._index.get((former.kind, f"={former.key}"), [])[-1:]:
                 if thing.kind in kinds and thing.latest.value and thing.latest.value.key == former.key:
                     return thing, "changes"
-        unnamed = _UNNAMED.search(mention.before[-60:])
+        someone_else = value.kind in _UNIQUE and context.revises == "change" and mention.lead
+        unnamed = not someone_else and _UNNAMED.search(mention.before[-60:])
         own = frozenset() if unnamed else _own_name(mention, context)
         named = own or naming(terms(fold(context.subject)))
         others = [t for kind in kinds for t in self._candidates(kind, about | marks) if not _differ(marks, t)]
@@ -258,7 +264,11 @@ class Versions:
         rivals = sum(other.latest.message == thing.latest.message and _comparable(value, other) for other in recent)
         if not own and rivals <= 1 and (context.revises == "mistake" or (not named and _comparable(value, thing))):
             return thing, "changes"
-        return (thing, "bears") if context.revises == "mistake" and value.kind not in _UNIQUE else (None, "")
+        follows = thing.latest.fact.speaker == self._book.speaker and not (
+            context.subject or _defines(mention, context)
+        )
+        likely = context.revises == "mistake" or (follows and _comparable(value, thing, _SMALL_CHANGE))
+        return (thing, "bears") if likely and value.kind not in _UNIQUE else (None, "")
 
     def _keep_remarks(self, thing: Thing) -> None:
         """What a speaker adds between giving a price and correcting it qualifies it, in whatever words."""
@@ -351,8 +361,8 @@ def _same(one: frozenset[str], other: frozenset[str]) -> bool:
     return bool(one and other) and (one <= other or other <= one or len(one & other) > 2 * len(one - other))
 
 
-def _comparable(value: Value, thing: Thing) -> bool:
+def _comparable(value: Value, thing: Thing, factor: float = 3) -> bool:
     if value.kind not in ("amount", "number", "quantity") or not thing.latest.value:
         return True
     new, old = magnitude(value), magnitude(thing.latest.value)
-    return not (new and old) or 1 / 3 <= new / old <= 3
+    return not (new and old) or 1 / factor <= new / old <= factor
