@@ -26,12 +26,18 @@ class Embedding:
         """A query's vector, once the first `upto` messages have theirs too. None while the embedder is not ready."""
         if self.vectors.sources >= upto and fragments in self._queries:
             return self._queries[fragments]
-        rows = self.catch_up(fragments) if self.vectors.sources < upto else self.embedder.embed(fragments)
+        if self.vectors.sources >= upto:
+            rows = self.embedder.embed(fragments)
+        else:
+            # No turn needs the last reply yet, and leaving it lets a stored session open without the model.
+            messages, settled = self._history.transcript.messages, len(self._history.corpus)
+            tasks = (id for id in range(settled - 1, upto - 1, -1) if messages[id].role == "user")
+            rows = self.catch_up(next(tasks, upto - 1) + 1, fragments)
         return None if rows is None else blend(rows, fragments)
 
-    def catch_up(self, others: Sequence[str] = ()) -> Scores | None:
-        """Embed every indexed message that has no vectors yet, and return those of `others`."""
-        self._list_new()
+    def catch_up(self, upto: int, others: Sequence[str]) -> Scores | None:
+        """Embed what the first `upto` messages still lack, and return the vectors of `others`."""
+        self._list_new(upto)
         texts = [*self._texts, *itertools.chain.from_iterable(self._asked), *others]
         rows = self.embedder.embed(texts) if texts else None
         if rows is None:
@@ -44,13 +50,13 @@ class Embedding:
         self._texts, self._passages, self._asked = [], [], []
         return rows[start:]
 
-    def _list_new(self) -> None:
+    def _list_new(self, upto: int) -> None:
         history = self._history
-        for id in range(self._listed, len(history.corpus)):
+        for id in range(self._listed, upto):
             for passage, text in history.fragments(id):
                 self._passages.append(passage)
                 self._texts.append(text)
             message = history.transcript.messages[id]
             if message.role == "user" and (fragments := query_fragments(message.text, id, history)):
                 self._asked.append(fragments)
-        self._listed = len(history.corpus)
+        self._listed = max(self._listed, upto)

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from turnkeep.engine.moment import Moment
+from turnkeep.engine.reading import Reading
 from turnkeep.engine.search.block import Block
 from turnkeep.engine.search.excerpts import is_withdrawn
 from turnkeep.engine.search.lazy import Lazy
@@ -28,7 +29,10 @@ class Found:
     def __init__(self, ranking: Ranking, moment: Moment, plain: PlainLines, *, keyword_only: bool) -> None:
         self.ranking, self._moment, self._plain, self._keyword_only = ranking, moment, plain, keyword_only
         self._ids, self._relevance = ranking.ordered(moment.settings.recency)
-        self._reading = moment.transcript.ledger.readings[ranking.query.task]
+
+    @property
+    def _reading(self) -> Reading:
+        return self._moment.transcript.ledger.readings[self.ranking.query.task]
 
     def asks_back(self, held: frozenset[int]) -> str:
         """Why this turn should be in recall mode, as a sentence with numbers; empty if it should not."""

@@ -124,9 +124,10 @@ class History:
         self.stretches.extend([self._stretch])
 
     def _traits(self, id: int, text: str, folded: list[str], found: list[list[str]]) -> dict[str, float]:
-        """Signs that a message tells something, and its cost. A long one is judged by its opening."""
+        """Signs that a message tells something, and its cost. A long one is judged by its opening, and a table by a row."""
         reading = self.transcript.ledger.readings[id]
         opening, size = "".join(folded[:2]), len(self.corpus.passages)
+        sent = passages.size(text) / (max(1, len(found)) if self.transcript.messages[id].role == "tool" else 1)
         new = sum(not self.corpus.keywords.frequency(term, size) for term in set(found[0] if found else ()))
         return {
             "base": 1,
@@ -137,7 +138,7 @@ class History:
             "opens_sitting": id - self._sitting_start < 2,
             "graded": reading.grade != "C",
             "bare": reading.bare and passages.size(text) <= _CHEAP_BYTES,
-            "length": math.log(4 + min(max(passages.size(text), _CHEAP_BYTES), passages.SHORT_BYTES) / 4) - 2,
+            "length": math.log(4 + min(max(sent, _CHEAP_BYTES), passages.SHORT_BYTES) / 4) - 2,
         }
 
     def _label(self, id: int, message: Message) -> str:

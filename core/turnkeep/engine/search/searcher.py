@@ -63,7 +63,9 @@ class Searcher:
                 library.index()
             if embedding := self._embedding(settings):
                 task = self._transcript.settled
-                embedding.catch_up([part for text in questions for part in query_fragments(text, task, self._history)])
+                embedding.catch_up(
+                    task, [part for text in questions for part in query_fragments(text, task, self._history)]
+                )
                 for library in libraries:
                     library.vectors(settings.embedder, embedding.embedder)
 
