@@ -88,6 +88,11 @@ def test_what_only_looks_like_a_label_stays_in_its_turn(bot):
     assert said(read(f"User: How?\n{bot}: {reply}\nUser: Thanks\n{bot}: Welcome"))[1] == f"assistant: {reply}"
 
 
+def test_a_text_log_that_quotes_a_table_or_lists_things_is_still_text():
+    text = "You help with mail, messages, and calls.\nUser: Show it\nAssistant: Here\n| Question | Answer |\n| a | b |"
+    assert (opened(text).format, len(said(read(text)))) == ("Text", 3)
+
+
 def test_one_side_may_go_by_several_words():
     text = "Customer: Help\nBot: Wait\nCustomer: A person!\nAgent: Here\nCustomer: Good\nAgent: So?\nCustomer: Bye"
     assert [line[0] for line in said(read(text))] == list("uauauau")

@@ -15,6 +15,7 @@ from turnkeep.logs.collector import Collector
 from turnkeep.logs.found import Found
 from turnkeep.logs.openai_chat import read_message
 from turnkeep.logs.speakers import cast
+from turnkeep.logs.text import starts_turn
 from turnkeep.logs.times import day_comes_first, read_time
 from turnkeep.logs.words import COLUMNS, plain, role_of
 from turnkeep.messages import Json
@@ -42,12 +43,20 @@ class Header(NamedTuple):
 
 
 def header_of(text: str) -> Header | None:
+    """None for a text log, even one that quotes a table."""
     lines = list(islice(io.StringIO(text[:100_000]), _ROWS_ABOVE))
     for number, line in enumerate(lines, 1):
+        if starts_turn(line):
+            return None
+        json_follows = any("{" in below for below in lines[number : number + 3])
         for delimiter in filter(line.__contains__, _DELIMITERS):
             header = Header(number, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
             columns = header.columns().keys()
-            if columns >= {"role", "text"} or columns >= {"question", "answer"} or _holds_json(header):
+            if (
+                columns >= {"role", "text"}
+                or columns >= {"question", "answer"}
+                or (json_follows and _holds_json(header))
+            ):
                 return header
     for delimiter in _DELIMITERS:
         roles = [role_of(line.split(delimiter)[0]) for line in lines if delimiter in line]
@@ -73,7 +82,7 @@ def _holds_json(header: Header) -> bool:
 
 def records(text: str, header: Header) -> list[Json] | None:
     """The rows of a table whose cells hold JSON, such as a dataset or an export from Langfuse."""
-    if not _holds_json(header):
+    if not _holds_json(header) or header.columns().keys() >= {"role", "text"}:
         return None
     return [dict(zip(map(str.strip, header.names), cells, strict=False)) for _, cells in _rows(text, header)]
 

@@ -48,6 +48,10 @@ def find(text: str) -> list[Found]:
     return [Found(NAME, title, sum(map(bool, [opening, *texts])), partial(_read, opening, turns))]
 
 
+def starts_turn(line: str) -> bool:
+    return any(role_of(mark.key) == "user" for mark in _marks([line.rstrip()]))
+
+
 def _marks(lines: list[str]) -> list[Mark]:
     """Every line that may start a turn. One inside a closed code fence does not."""
     fences = [number for number, line in enumerate(lines) if line.lstrip().startswith("```") or line.endswith(": ```")]

@@ -23,6 +23,7 @@ def show(work: Workspace) -> None:
     stored = {document.name: document for document in work.store.documents()}
     attached = _attached(work)
     every = dict(sorted((attached | stored).items()))
+    st.caption("Add text, Markdown or PDF files, and attach them to the open session.")
     left, right = st.columns([3, 2])
     with left, st.container(gap="xsmall"):
         _uploader(work)
@@ -52,13 +53,14 @@ def _uploader(work: Workspace) -> None:
     """Its key changes after each upload, which empties it."""
     key = f"library-upload-{st.session_state.get('library-uploads', 0)}"
     st.file_uploader(
-        "Add text, Markdown or PDF files",
+        "Add documents",
         [suffix[1:] for suffix in SUFFIXES],
         accept_multiple_files=True,
         max_upload_size=limits.DOCUMENT_BYTES // limits.MB,
         key=key,
         on_change=_uploaded,
         args=[work, key],
+        label_visibility="collapsed",
     )
     for failure in st.session_state.pop("library-upload-failures", []):
         st.error(safe.markdown(failure), icon=":material/error:")
@@ -78,7 +80,7 @@ def _uploaded(work: Workspace, key: str) -> None:
 
 
 def _details(work: Workspace, document: Document, stored: bool, attached: Document | None) -> None:
-    session = f"“{safe.shorten(work.session.title or 'Untitled', 50)}”"
+    session = f"“{safe.shorten(work.session.title or 'Untitled', 36)}”"
     if not attached:
         state = f"Not attached to {session}."
     elif attached.text != document.text:

@@ -23,7 +23,7 @@ _OPENED, _LIST = "import-opened", "import-list"
 _UNKNOWN, _WHOLE, _MESSAGES, _TOKENS = "I don't know", "Not at all", "Last N messages", "Last N tokens"
 _FORMATS = (
     "OpenAI, Anthropic, ChatGPT exports, Claude Code, ShareGPT, LangChain, Langfuse, OpenTelemetry, request logs, CSV, "
-    "text and Turnkeep sessions. The log stays on this machine."
+    "text and Turnkeep sessions."
 )
 
 

@@ -17,6 +17,7 @@ _LIST = "library-presets"
 
 def show(work: Workspace) -> None:
     saved = work.store.presets()
+    st.caption("Settings that you saved from the sidebar, or imported from a TOML file.")
     left, right = st.columns([3, 2])
     with left, st.container(gap="xsmall"):
         key = f"library-preset-upload-{st.session_state.get('library-preset-uploads', 0)}"
@@ -27,6 +28,7 @@ def show(work: Workspace) -> None:
             key=key,
             on_change=_uploaded,
             args=[work, key],
+            label_visibility="collapsed",
         )
         rows = [
             Row(
