@@ -23,7 +23,7 @@ from tests.support.browser import ROOT, Dashboard, Tab, chromium
 from turnkeep import Session, Settings
 from turnkeep.entries import Conversation
 
-_ROUNDS, _LAUNCHES, _MOVES = 11, 5, 500
+_ROUNDS, _LAUNCHES, _MOVES = 7, 3, 500
 _LONG = 10_000
 _PAGES = {"Debugger": "", "Trace a fact": "trace", "Compare": "compare", "Health": "health", "Library": "library"}
 _BUDGET, _HEADING, _TEXT = ".tk-budget header", ".tk-overview h2", "[data-testid=stText]"
@@ -47,7 +47,7 @@ def run(data: Path | None) -> str:
     with chromium() as browser:
         launch = _launches(browser, home)
         with Dashboard(home) as ours, Dashboard(home / "bare", script=bare) as theirs:
-            rows = [_turns(browser, ours, theirs), *_sliders(browser, ours, theirs), launch]
+            rows = [*_turns(browser, ours, theirs), *_sliders(browser, ours, theirs), launch]
             pages, memory = _pages(browser, ours), _memory(browser, ours)
     ratios = [(name, f"{mine:,.0f}", f"{its:,.0f}", f"{mine / its:.2f}x") for name, mine, its in rows]
     return "\n\n".join([table(["Work", "Turnkeep, ms", "Bare Streamlit, ms", "Ratio"], ratios), pages, memory])
@@ -81,9 +81,9 @@ def _slide(tab: Tab, share: float, changes: list[str]) -> float:
     """Drag the Window slider to a share of its track."""
     page = tab.page
     slider = page.get_by_test_id("stSlider").first
-    track, thumb = slider.bounding_box(), slider.get_by_test_id("stSliderThumbValue").bounding_box()
+    track, thumb = slider.bounding_box(), slider.get_by_role("slider").bounding_box()
     assert track and thumb
-    height = thumb["y"] + thumb["height"] + 7
+    height = thumb["y"] + thumb["height"] / 2
     page.mouse.move(thumb["x"] + thumb["width"] / 2, height)
     page.mouse.down()
     page.mouse.move(track["x"] + 6 + (track["width"] - 12) * share, height)
@@ -103,14 +103,16 @@ def _medians(name: str, pairs: list[tuple[float, float]]) -> tuple[str, float, f
     return name, ours, theirs
 
 
-def _turns(browser: Browser, ours: Dashboard, theirs: Dashboard) -> tuple[str, float, float]:
+def _turns(browser: Browser, ours: Dashboard, theirs: Dashboard) -> Iterator[tuple[str, float, float]]:
+    """A neighbouring turn has been sent ahead of time, and any other waits for the server."""
     mine, bare = _open(browser, f"{ours.url}/?session=chat-400&turn=150", _CHART), _open(browser, theirs.url, _TEXT)
     with contextlib.closing(mine), contextlib.closing(bare):
-        return _medians("Select another turn", [(_click(mine, _HEADING), _click(bare, _TEXT)) for _ in range(_ROUNDS)])
+        for name, button in {"Step to the next turn": "Next turn", "Jump to a far turn": "Next compression"}.items():
+            yield _medians(name, [(_click(mine, _HEADING, button), _click(bare, _TEXT)) for _ in range(_ROUNDS)])
 
 
 def _sliders(browser: Browser, ours: Dashboard, theirs: Dashboard) -> Iterator[tuple[str, float, float]]:
-    shares = [0.08 + 0.05 * (step * 5 % _ROUNDS) for step in range(_ROUNDS)]
+    shares = [0.1 + 0.07 * (step * 3 % _ROUNDS) for step in range(_ROUNDS)]
     for messages in (100, 400, 1000):
         mine = _open(browser, f"{ours.url}/?session=chat-{messages}", _CHART)
         bare = _open(browser, f"{theirs.url}/?chart", _CHART)
@@ -163,15 +165,16 @@ def _memory(browser: Browser, ours: Dashboard) -> str:
         return f"{psutil.Process(ours.process.pid).memory_info().rss / 2**20:,.0f}"
 
     rows = []
-    with contextlib.closing(_open(browser, f"{ours.url}/?session=chat-400", _CHART)) as tab:
+    with contextlib.closing(_open(browser, f"{ours.url}/?session=chat-100", _CHART)) as tab:
         tab.choose("Model", "Context only")
-        tab.send("Which words has no stored vector met, so that the embedder must load?")
-        expect(tab.page.get_by_text("Turn 201 of 201")).to_be_visible()
+        tab.send("These words are new, so the embedder has to load.")
+        expect(tab.page.get_by_text("Turn 51 of 51")).to_be_visible()
+        tab.idle()
         expect(tab.page.get_by_text("the embedder is not ready")).to_have_count(0)
         rows.append(("With 10,000 messages open and the embedder loaded", resident()))
-        for move, key in zip(range(1, _MOVES + 101), itertools.cycle(["ArrowUp"] * 20 + ["ArrowDown"] * 20)):
+        for move, key in zip(range(1, _MOVES + 41), itertools.cycle(["ArrowUp"] * 20 + ["ArrowDown"] * 20)):
             _nudge(tab.page, key)
-            if move % (_MOVES // 2) == 100:
+            if move % (_MOVES // 2) == 40:
                 rows.append((f"After {move} slider moves", resident()))
     return table(["The server's memory", "MB"], rows)
 

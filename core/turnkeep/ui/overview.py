@@ -50,8 +50,8 @@ class Overview:
 class Survey:
     """An overview in the making. It gives up when no page has asked about it for a while."""
 
-    def __init__(self, run: Run) -> None:
-        self.steps, self.turns, self.reached = len(run.transcript.steps), len(run), 0
+    def __init__(self, run: Run, version: object) -> None:
+        self.version, self.turns, self.reached = version, len(run), 0
         self._asked = time.monotonic()
         self._outcome: Overview | str | None = None
         """The overview, or why the run cannot be replayed. An exception would keep the run alive."""
@@ -93,10 +93,10 @@ _surveys: WeakKeyDictionary[Run, Survey] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def survey(run: Run) -> Survey:
-    """The run's survey, started anew if the log has grown."""
+def survey(run: Run, version: object) -> Survey:
+    """The run's survey, started anew when the `version` of what it is made from has changed."""
     with _lock:
         known = _surveys.get(run)
-        if known is None or known.steps != len(run.transcript.steps) or known.abandoned:
-            known = _surveys[run] = Survey(run)
+        if known is None or known.version != version or known.abandoned:
+            known = _surveys[run] = Survey(run, version)
         return known

@@ -61,7 +61,7 @@ def test_a_long_chat_shows_a_part_and_search_reaches_the_rest():
     assert scene.trace.message in shown
     assert re.findall(r'id="message-(\d+)"', chat.transcript(scene, reading._replace(search="DEPOSIT"))) == ["0", "2"]
 
-    overview = wait_for(survey(run).poll)
+    overview = wait_for(survey(run, 0).poll)
     drawn = timeline(overview).to_dict()["data"]
     assert max(len(trace["x"]) for trace in drawn) < len(run)
     assert max(next(trace["y"] for trace in drawn if "hovertemplate" in trace)) == overview.cost.peak
@@ -76,4 +76,4 @@ def test_runs_are_the_same_only_if_their_requests_are():
 
 def test_a_run_that_cannot_be_built_gives_its_cause():
     with pytest.raises(TurnkeepError, match="Raise the window"):
-        survey(replay([Message("system", "Be thorough. " * 400), *small_talk(1)])).poll()
+        survey(replay([Message("system", "Be thorough. " * 400), *small_talk(1)]), 0).poll()

@@ -1,11 +1,13 @@
 """Dialogs that go deeper than a panel has room for."""
 
 import streamlit as st
+from markupsafe import Markup
 
 from turnkeep.analysis.cost import money
 from turnkeep.engine.search import PARTS
 from turnkeep.trace import Compressed
 from turnkeep.ui import shell, view
+from turnkeep.ui.debugger.scene import Scene
 from turnkeep.ui.shell import Workspace
 
 
@@ -26,16 +28,22 @@ def scores(work: Workspace) -> None:
 
 @shell.dialog("The model's summary beside the extractive one", width="large")
 def summaries(work: Workspace) -> None:
-    trace = work.run.trace(work.turn)
+    view.show(both_summaries(Scene(work.run, work.turn)), key="summaries-view")
+
+
+def both_summaries(scene: Scene) -> Markup:
+    """For each span that a model summarised on this turn: what it and the extractive summariser kept and dropped."""
+    trace, ledger, spans = scene.trace, scene.run.transcript.ledger, []
     for event in trace.events:
         if isinstance(event, Compressed) and event.extractive:
-            span = set(event.messages)
-            stated = [fact for id in event.messages for fact in work.engine.transcript.ledger.stated(id)]
-            sides = {
-                name: [item for item in digest.items if not span.isdisjoint(item.sources)]
-                for name, digest in (("Written by the model", trace.full_summary), ("Extractive", event.extractive))
-            }
-            _show("summaries", key=str(event.messages[0]), event=event, sides=sides, stated=stated)
+            stated = [fact for id in event.messages for fact in ledger.stated(id)]
+            sides = {}
+            for name, digest in (("Written by the model", trace.full_summary), ("Extractive", event.extractive)):
+                kept = [item for item in digest.items if not set(event.messages).isdisjoint(item.sources)]
+                texts = [item.text for item in (*kept, *trace.memory.items)]
+                sides[name] = kept, [f for f in stated if not any(f.text in text or text in f.text for text in texts)]
+            spans.append((event, sides))
+    return view.render("debugger/templates/summaries.html", spans=spans)
 
 
 @shell.dialog("What each lifetime holds", width="medium")
@@ -57,5 +65,5 @@ def chunk(work: Workspace, number: int, cited_at: int) -> None:
             _show("chunk", hit=hit, turn=cited_at or work.turn)
 
 
-def _show(name: str, key: str = "", **values: object) -> None:
-    view.show(view.render(f"debugger/templates/{name}.html", **values), key=f"{name}-view{key}")
+def _show(name: str, **values: object) -> None:
+    view.show(view.render(f"debugger/templates/{name}.html", **values), key=f"{name}-view")

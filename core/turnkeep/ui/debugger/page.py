@@ -1,5 +1,6 @@
 """The page. The timeline is drawn once for each replay; selecting a turn redraws only the board that lies under it."""
 
+import contextlib
 import functools
 
 import streamlit as st
@@ -54,9 +55,9 @@ def _draw(board: Board, replying: chat.Reply | None) -> None:
 
 
 @st.fragment(key=actions.NEIGHBOURS)
-@shell.guarded
 def _prepare_neighbours(board: Board) -> None:
     """Send the turns on either side ahead of time, so that a step shows without waiting for the server."""
     work = board.work
-    turns = [turn for turn in (work.turn - 1, work.turn + 1) if 1 <= turn <= len(work.run)]
-    view.prepare({f"{desk(work).drawings}-{turn}": board.render(turn)[0] for turn in turns}, key="neighbours")
+    with contextlib.suppress(TurnkeepError):  # The board has shown it.
+        turns = [turn for turn in (work.turn - 1, work.turn + 1) if 1 <= turn <= len(work.run)]
+        view.prepare({f"{desk(work).drawings}-{turn}": board.render(turn)[0] for turn in turns}, key="neighbours")

@@ -61,8 +61,8 @@ def evicted(scene: Scene, pending: Sequence[Event] = ()) -> Markup:
     gone = scene.departures
     newest = sorted({id(each.event): each for each in gone.values()}.values(), key=lambda each: -each.turn)
     shown = newest[:_MOST_ROWS]
-    if scene.selected in gone and gone[scene.selected] not in shown:
-        shown.append(gone[scene.selected])
+    if scene.selected is not None and (own := gone.get(scene.selected)) and own not in shown:
+        shown.append(own)
     return _render(
         "evicted",
         scene,

@@ -105,7 +105,7 @@ class Scene:
 
 def _contents(trace: Trace) -> dict[object, int]:
     """A request's tokens, by the thing that holds them."""
-    pieces: dict[object, int] = dict(trace.budget.used.items())  # type: ignore[arg-type]
+    pieces: dict[object, int] = dict(trace.budget.used.items())
     for slot in trace.slots:
         pieces[slot.message] = slot.tokens
         pieces[slot.section] -= slot.tokens

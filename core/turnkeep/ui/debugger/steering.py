@@ -22,8 +22,13 @@ def order(work: Workspace, *commands: Command) -> None:
     st.toast("It takes effect from the next turn." if about_message else "Done. The panels show what changed.")
 
 
-@shell.dialog("Persistent memory", width="medium")
 def memory(work: Workspace) -> None:
+    st.session_state.pop(_EDITED, None)
+    _memory_dialog(work)
+
+
+@shell.dialog("Persistent memory", width="medium")
+def _memory_dialog(work: Workspace) -> None:
     state = work.replay.upcoming()
     items = {item.id: item for item in state.memory.items}
     html = view.render("debugger/templates/memory.html", items=items.values(), on=work.settings.memory)

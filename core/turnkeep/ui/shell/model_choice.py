@@ -24,7 +24,7 @@ class ModelChoice(BaseModel):
     """A name or folder; empty for the default."""
     base_url: str = ""
     name: str = ""
-    key: str = Field("", exclude=True, repr=False)
+    key: str = Field(default="", exclude=True, repr=False)
 
     @classmethod
     def remembered(cls) -> "ModelChoice":

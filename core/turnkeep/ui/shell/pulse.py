@@ -13,7 +13,7 @@ def catch_up(work: Workspace) -> None:
     """Before a page is drawn."""
     dialogs.forget()
     work.refresh()
-    work.seen, work.awaited = _news(work), set()
+    work.seen, work.awaited = work.version, set()
 
 
 def keep_watch(work: Workspace) -> None:
@@ -37,8 +37,4 @@ def keep_watch(work: Workspace) -> None:
 
 
 def has_news(work: Workspace) -> bool:
-    return _news(work) != work.seen
-
-
-def _news(work: Workspace) -> object:
-    return work.session.version, work.hub.revision
+    return work.version != work.seen

@@ -28,6 +28,7 @@ class Measure(NamedTuple):
 
 
 @st.fragment(key=FRAGMENT)
+@failures.guarded
 def show(work: Workspace) -> None:
     if not work.turn:
         return
@@ -76,7 +77,8 @@ def _without_effect(work: Workspace) -> str:
     moved = list(work.settings.changes(work.earlier[-1])) if work.earlier else []
     if len(moved) == 1:
         with contextlib.suppress(TurnkeepError):
-            ours, before = work.overview(work.replay), work.overview(work.engine.replay(work.earlier[-1]))
+            ours = work.overview(work.replay)
+            before = ours and work.overview(work.engine.replay(work.earlier[-1]))
             if ours and before and ours.same_as(before):
                 return str(Settings.model_fields[moved[0]].title)
     return ""

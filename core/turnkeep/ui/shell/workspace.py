@@ -39,6 +39,20 @@ def _sessions() -> Sessions:
 
 
 class Workspace:
+    _session: Session | None
+    _draft: Settings | None
+    _turn: int | None
+    """None follows the last turn."""
+    message: int | None
+    """The id of the selected message."""
+    earlier: deque[Settings]
+    """Drafts that Undo goes back through."""
+    wants_recorded: bool
+    pinned: tuple[str, Settings] | None
+    """The pinned baseline, with its label."""
+    preset: str
+    """The one last picked, since two presets can give the same settings."""
+
     def __init__(self) -> None:
         self.sessions = _sessions()
         self.store = self.sessions.store
@@ -73,6 +87,11 @@ class Workspace:
         hub = self.session.models
         assert isinstance(hub, ModelHub)
         return hub
+
+    @property
+    def version(self) -> object:
+        """It changes when the log grows, and when vectors become ready."""
+        return self.session.version, self.hub.revision
 
     @property
     def settings(self) -> Settings:
@@ -157,7 +176,7 @@ class Workspace:
         """None for a run with no turns, and while a long one is replayed: the page is redrawn when that ends."""
         if not len(run):
             return None
-        found = (asked := survey(run)).poll()
+        found = (asked := survey(run, self.version)).poll()
         if found is None:
             self.awaited.add(asked)
         return found
@@ -184,17 +203,8 @@ class Workspace:
         return self.open(Session(self.settings, store=self.store, wait=False))
 
     def close(self) -> None:
-        self._session: Session | None = None
-        self._draft: Settings | None = None
-        self._turn: int | None = None
-        self.message: int | None = None
-        """The id of the selected message."""
-        self.earlier: deque[Settings] = deque(maxlen=_UNDO_STEPS)
-        """Drafts that Undo goes back through."""
-        self.wants_recorded = True
-        self.pinned: tuple[str, Settings] | None = None
-        self.preset = ""
-        """The one last picked, since two presets can give the same settings."""
+        self._session = self._draft = self._turn = self.message = self.pinned = None
+        self.earlier, self.wants_recorded, self.preset = deque(maxlen=_UNDO_STEPS), True, ""
 
     def refresh(self) -> None:
         """Take in what other tabs and processes have written, and the vectors that have become ready."""
