@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.logs import TABLE, TEXT, opened, read, said, say
 from turnkeep.errors import InputError
+from turnkeep.logs import to_openai
 from turnkeep.logs.times import read_time
 
 HELLO = ["user: Hello, there", "assistant: Hi"]
@@ -147,6 +148,12 @@ def test_times_are_read_as_people_and_programs_write_them(written):
 @pytest.mark.parametrize("written", ["soon", "14:30", "June 13", "2025-06-13 14:30 CST", 3.2, True, float("nan"), []])
 def test_what_names_no_instant_is_no_time(written):
     assert read_time(written) is None
+
+
+def test_an_offset_keeps_the_local_date_and_converts_to_the_same_instant():
+    conversation = read([say("user", "Evening", timestamp="2025-06-13T20:00:00-07:00")])
+    assert conversation.messages[0].time.day == 13
+    assert to_openai(conversation)["messages"][0]["timestamp"] == "2025-06-14T03:00:00+00:00"
 
 
 def test_one_clear_date_settles_the_order_for_the_others():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import UTC
 from typing import Any
 
 from turnkeep.entries import Conversation, Setup
@@ -93,12 +94,12 @@ def read_tools(value: Any) -> tuple[Json, ...]:
 
 
 def to_openai(conversation: Conversation) -> Json:
-    """The whole conversation as `{"messages", "tools"?}`, with each message's name and time."""
+    """The whole conversation as `{"messages", "tools"?}`, with each message's name and its time in UTC."""
     messages: list[Json] = []
     tools: tuple[Json, ...] = ()
     for entry in conversation.entries:
         if isinstance(entry, Message):
-            extras = {"name": entry.name, "timestamp": entry.time and entry.time.isoformat()}
+            extras = {"name": entry.name, "timestamp": entry.time and entry.time.astimezone(UTC).isoformat()}
             messages.append(entry.to_openai() | {key: value for key, value in extras.items() if value})
         elif isinstance(entry, Setup):
             tools = tools if entry.tools is None else entry.tools

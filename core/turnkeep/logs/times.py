@@ -1,4 +1,4 @@
-"""Timestamps as programs and people write them. All are given in UTC, and one without a zone is taken to be."""
+"""Timestamps as programs and people write them. An offset is kept, as it decides the date; without one, it is UTC."""
 
 import re
 import unicodedata
@@ -35,7 +35,7 @@ def read_time(value: Any, day_first: bool | None = None) -> datetime | None:
         time: datetime | None = datetime.fromisoformat(text)
     except ValueError:
         time = _from_words(text, day_first)
-    return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC) if time and 1900 < time.year < 9000 else None
+    return time.replace(tzinfo=time.tzinfo or UTC) if time and 1900 < time.year < 9000 else None
 
 
 def day_comes_first(values: Iterable[Any]) -> bool | None:
