@@ -12,7 +12,8 @@ from turnkeep.engine.reading.revocation import remainder
 from turnkeep.engine.reading.sentences import Sentence, clauses, is_request
 from turnkeep.engine.reading.standing import Standing
 from turnkeep.engine.reading.statements import BINDING, FIRM, KINDS, LIKE, PLAIN, Statement
-from turnkeep.engine.reading.versions import Context, Versions
+from turnkeep.engine.reading.things import Context
+from turnkeep.engine.reading.versions import Versions
 from turnkeep.engine.reading.words import listed, naming, phrase, terms, width
 from turnkeep.facts import Grade
 
