@@ -26,8 +26,9 @@ _IDLE = """() => {
     const busy = document.querySelector('[data-testid=stApp]')?.dataset.testScriptState !== 'notRunning'
         || document.querySelector('[data-stale=true], [data-testid=stSkeleton]')
         || !document.querySelector('[data-testid=stMain] [data-testid=stElementContainer]')
-    if (busy || !window.idleSince) window.idleSince = performance.now()
-    return performance.now() - window.idleSince > 300 && !(window.idleSince = 0)
+    // The page asks for news every few seconds, so on a slow machine it is never quiet for long.
+    window.quietPolls = busy ? Math.min(window.quietPolls ?? 0, 2) : (window.quietPolls ?? 0) + 1
+    return window.quietPolls > 3 && !(window.quietPolls = 0)
 }"""
 
 

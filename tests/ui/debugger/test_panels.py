@@ -10,10 +10,13 @@ import pytest
 
 from tests.support.chats import replay, said, small_talk
 from tests.support.servers import wait_for
+from tests.support.writers import ScriptedWriter
 from turnkeep import samples
+from turnkeep.entries import Command
 from turnkeep.errors import TurnkeepError
 from turnkeep.messages import Message
 from turnkeep.ui.debugger import chat, panels
+from turnkeep.ui.debugger.explaining import both_summaries
 from turnkeep.ui.debugger.scene import Scene
 from turnkeep.ui.debugger.timeline import timeline
 from turnkeep.ui.overview import Overview, survey
@@ -77,3 +80,18 @@ def test_runs_are_the_same_only_if_their_requests_are():
 def test_a_run_that_cannot_be_built_gives_its_cause():
     with pytest.raises(TurnkeepError, match="Raise the window"):
         survey(replay([Message("system", "Be thorough. " * 400), *small_talk(1)]), 0).poll()
+
+
+def test_a_models_summary_stands_beside_the_extractive_one():
+    log = [
+        *said("The deposit is $400.", "Owls hunt at night, mostly by ear."),
+        Command("compress"),
+        said("And then?")[0],
+    ]
+    run = replay(log, summariser="model", keep_last=0, retrieval=False, window=8000)
+    run.turn(-1, ScriptedWriter(json.dumps({"facts": [{"text": "Owls hunt by ear", "sources": [1]}]})))
+    model, extractive = words(both_summaries(Scene(run, 2))).split("Extractive")
+    assert "Owls hunt by ear" in model
+    assert "$400. left out, then restored" in model
+    assert "$400" in extractive
+    assert "restored" not in extractive
