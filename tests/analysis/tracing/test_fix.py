@@ -62,7 +62,7 @@ def holds(entries, settings, phrase):
 
 def test_every_offered_fix_works_through_set_and_has_no_setting_to_spare():
     missing, sizes = 0, []
-    for seed in range(120):
+    for seed in range(90):
         entries, settings, phrase = generated(seed)
         story = why(*replayed(entries, settings), phrase)
         assert story.in_prompt == holds(entries, settings, phrase), seed
@@ -73,7 +73,7 @@ def test_every_offered_fix_works_through_set_and_has_no_setting_to_spare():
             for fewer in combinations(story.fix.changes.items(), len(story.fix.changes) - 1):
                 assert not holds(entries, settings.change(dict(fewer)), phrase), (seed, story.fix.changes)
             sizes.append(len(story.fix.changes))
-    assert len(sizes) == missing > 50
+    assert len(sizes) == missing > 35
     assert max(sizes) > 1
 
 

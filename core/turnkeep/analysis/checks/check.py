@@ -15,17 +15,17 @@ class Check(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     name: str = ""
-    turn: int | None = Field(None, ge=1, strict=True)
+    turn: int | None = Field(default=None, ge=1, strict=True)
     ask: str | None = None
     """A new user message, asked on its own after the log."""
     holds: tuple[str, ...] = ()
     lacks: tuple[str, ...] = ()
     beyond_question: bool = False
     """A copy in the question itself does not count."""
-    max_tokens: int | None = Field(None, ge=1, strict=True)
-    max_cost: float | None = Field(None, ge=0, strict=True)
+    max_tokens: int | None = Field(default=None, ge=1, strict=True)
+    max_cost: float | None = Field(default=None, ge=0, strict=True)
     """Dollars for the whole session, with provider caching."""
-    min_reuse: float | None = Field(None, ge=0, le=1, strict=True)
+    min_reuse: float | None = Field(default=None, ge=0, le=1, strict=True)
     """The share of the session's tokens that repeat the start of the request before."""
 
     @field_validator("holds", "lacks", mode="before")

@@ -163,7 +163,7 @@ class _Search:
             if not options or len(changes) > _MOST_SETTINGS:
                 return None
             changes[options[0].key] = options[0].values[-1]
-        return self._narrowest(self._fewest(changes))
+        return self._fewest(self._narrowest(self._fewest(changes)))
 
     def _narrowest(self, changes: Changes) -> Changes:
         if "window" not in changes:

@@ -35,7 +35,7 @@ def judge(turn: Turn, phrase: Phrase, copies: list[Copy], run: Run) -> Finding:
 
 def superseded(phrase: Phrase, run: Run, upto: int) -> Finding | None:
     ending = staleness(phrase, run, upto)
-    return ending and Finding("superseded", turn_of(ending.message, run), _change(ending, run))
+    return Finding("superseded", turn_of(ending.message, run), _change(ending, run)) if ending else None
 
 
 def staleness(phrase: Phrase, run: Run, upto: int) -> Ending | None:

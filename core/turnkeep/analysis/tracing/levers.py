@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from turnkeep.analysis.tracing.absence import Absence
+from turnkeep.engine.search import relevance
 from turnkeep.settings import Settings
 
 Route: TypeAlias = Literal["memory", "summary", "search", "window"]
@@ -82,9 +83,9 @@ def _search(absence: Absence, settings: Settings) -> Iterator[tuple[Any, ...]]:
     if hit is None:
         yield from (("candidates", 0), ("lookback_days", 0))
         return
+    under = max(0.0, math.floor(relevance(hit) * 100 - 0.01) / 100)
     match hit.cut:
         case "threshold":
-            under = max(0.0, math.floor((hit.score - hit.parts["recency"]) * 100 - 0.01) / 100)
             yield "recall_threshold" if trace.mode == "recall" and settings.fill_recall else "threshold", under
         case "time_range":
             yield from (("lookback_days", 0), ("time_ranges", False))
@@ -102,7 +103,7 @@ def _search(absence: Absence, settings: Settings) -> Iterator[tuple[Any, ...]]:
     if hit.cut:
         yield "recency", 0.0
         if trace.mode != "recall":
-            yield "recall_evidence", min(settings.recall_evidence, math.floor(hit.score * 100) / 100)
+            yield "recall_evidence", min(settings.recall_evidence, under)
             yield "mode", "recall"
 
 

@@ -112,7 +112,7 @@ def _rows(sides: Sequence[Side], turn: int) -> Iterator[Row]:
 
 
 def _charts(sides: Sequence[Side], turn: int) -> None:
-    curves = (
+    curves: tuple[tuple[str, str, list[list[float]]], ...] = (
         ("Tokens in each request", ",.0f", [[each.tokens for each in side.cost.turns] for side in sides]),
         ("Reusable prefix, in tokens", ",.0f", [[each.prefix for each in side.cost.turns] for side in sides]),
         ("Cost so far", "$.3~f", [list(accumulate(each.dollars for each in side.cost.turns)) for side in sides]),

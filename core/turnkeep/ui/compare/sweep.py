@@ -64,7 +64,7 @@ def _curves(work: Workspace, job: _Sweep, was_busy: bool) -> None:
     title, values = tunable()[job.key], [getattr(point.settings, job.key) for point in points]
     labels = [f"{value:,}" if type(value) is int else shown(value) for value in values]
     tokens_axis = {"title": {"text": "tokens a request"}, "rangemode": "tozero", "gridcolor": theme.GRID}
-    curves = (
+    curves: tuple[tuple[str, list[float], dict[str, Any]], ...] = (
         ("checks passed", [point.score.passed for point in points], checks_axis(points[0].score.total)),
         ("tokens", [point.score.tokens for point in points], {**tokens_axis, "tickformat": ",.0f"}),
     )

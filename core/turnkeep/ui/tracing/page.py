@@ -48,11 +48,11 @@ def show(work: Workspace) -> None:
         _result(work, run, query)
     else:
         _starters(work, run)
-    match st.session_state.pop(_LEAVING, None):
-        case {"act": "export"}:
-            checks.checks_dialog(work, "Export")
-        case {"act": "debugger", "turn": turn, **rest}:
-            work.go("debugger", int(turn), int(rest["message"]) if "message" in rest else None)
+    action = st.session_state.pop(_LEAVING, {})
+    if action.get("act") == "export":
+        checks.checks_dialog(work, "Export")
+    elif action:
+        work.go("debugger", int(action["turn"]), int(action["message"]) if "message" in action else None)
 
 
 def _starters(work: Workspace, run: Run) -> None:

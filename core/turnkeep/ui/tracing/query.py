@@ -1,6 +1,6 @@
 """What is being traced. It comes from the boxes, a link or a selected message, and is kept in the URL."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -28,7 +28,7 @@ def query_boxes(work: Workspace) -> Query:
     offered = [label for label in sides(work) if not (asked and label == _RECORDED)]
     side = _side(work, offered)
     st.session_state[_TURN], st.session_state[_RUN] = work.turn, side
-    kept = {"max_chars": _LONGEST_CHARS, "persist_state": "session"}
+    kept: dict[str, Any] = {"max_chars": _LONGEST_CHARS, "persist_state": "session"}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         hint = "Words as they were said, such as a price, an id or a rule"
         phrase = st.text_input("Phrase", key=_PHRASE, placeholder=hint, on_change=work.select, **kept)
