@@ -8,7 +8,19 @@ from pathlib import Path
 
 from benchmarks.common import report
 
-NAMES = ["recall", "presets", "documents", "turns", "commands", "analysis", "imports", "proxy", "dashboard", "kills"]
+NAMES = [
+    "recall",
+    "presets",
+    "counts",
+    "documents",
+    "turns",
+    "commands",
+    "analysis",
+    "imports",
+    "proxy",
+    "dashboard",
+    "kills",
+]
 
 
 def main() -> int:
