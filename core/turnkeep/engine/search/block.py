@@ -4,7 +4,7 @@ import functools
 
 from turnkeep.engine import tags
 from turnkeep.engine.moment import Moment
-from turnkeep.engine.search.excerpts import excerpt, is_withdrawn
+from turnkeep.engine.search.excerpts import excerpt
 from turnkeep.engine.search.lines import Pick, PlainLines
 from turnkeep.engine.search.ranking import Ranking
 
@@ -94,7 +94,7 @@ class Block:
         return id not in self._held and id not in self.picks and id < self._ranking.query.task
 
     def _is_barred(self, id: int) -> bool:
-        return self._ranking.too_old(id) or is_withdrawn(id, self._ranking.query.task, self._moment)
+        return self._ranking.too_old(id) or self._ranking.is_withdrawn(id)
 
     def _add_alone(self, id: int, pick: Pick | None = None) -> bool:
         day = self._moment.transcript.days[id]

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from turnkeep.engine.moment import Moment
 from turnkeep.engine.search.ranking import Ranking
 from turnkeep.engine.search.words import CUES, fold
-from turnkeep.facts import Fact
 
 _GAP = " […] "
 _MOST_CHARS_PER_TOKEN = 12
@@ -28,22 +27,8 @@ def excerpt(id: int, ranking: Ranking, moment: Moment, room: int, *, with_values
                 chosen.add(number)
                 left -= cost
         text = _joined(sorted(chosen), span, corpus.passages)
-    if moment.transcript.ledger.withdrawn(id, ranking.query.task):
-        for rule in _facts(id, ranking.query.task, moment, live=False):
-            text = text.replace(rule.text, _GAP.strip())
     limit = settings.chunk_tokens
     return meter.clip_text(text, limit) if 0 < limit < 4 * len(text) and meter.text(text) > limit else text
-
-
-def is_withdrawn(id: int, task: int, moment: Moment) -> bool:
-    """A model would obey a revoked rule, so its words never come back. What else its message stated still can."""
-    return moment.transcript.ledger.withdrawn(id, task) and not _facts(id, task, moment, live=True)
-
-
-def _facts(id: int, task: int, moment: Moment, *, live: bool) -> list[Fact]:
-    ledger, now = moment.transcript.ledger, moment.transcript.times[task - 1]
-    ended = [bool(ledger.ending(fact, task) or (fact.expires and fact.expires <= now)) for fact in ledger.stated(id)]
-    return [fact for fact, over in zip(ledger.stated(id), ended, strict=True) if over != live]
 
 
 def _stating(id: int, ranking: Ranking, moment: Moment) -> list[int]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from turnkeep.engine.moment import Moment
 from turnkeep.engine.reading import Reading
 from turnkeep.engine.search.block import Block
-from turnkeep.engine.search.excerpts import is_withdrawn
 from turnkeep.engine.search.lazy import Lazy
 from turnkeep.engine.search.lines import PlainLines
 from turnkeep.engine.search.ranking import Ranking
@@ -104,7 +103,7 @@ class Found:
         ranks: dict[int, int] = {}
         misses: list[Miss] = []
         with_reply = not limits.fills
-        misfits, task, passing = 0, self.ranking.query.task, self.ranking.passing(limits.threshold)
+        misfits, passing = 0, self.ranking.passing(limits.threshold)
         for rank, id, relevance in self._outside(held):
             full = block.left < _SHORTEST_LINE_TOKENS or misfits >= _MOST_MISFITS
             if len(misses) == NEAR_MISSES:
@@ -113,7 +112,7 @@ class Found:
                 if relevance < limits.threshold:
                     continue
             passing -= relevance >= limits.threshold
-            if id in block.picks or (not self._plain.get(id) and is_withdrawn(id, task, self._moment)):
+            if id in block.picks or self.ranking.is_withdrawn(id):
                 continue
             cut = self.cut(id, relevance, len(ranks), limits)
             if not cut and not full and block.add(id, with_reply=with_reply):
@@ -126,7 +125,7 @@ class Found:
         return ranks, [miss for miss in misses if miss.id not in block.picks]
 
     def _may_return(self, id: int, held: frozenset[int]) -> bool:
-        return not (id in held or self.ranking.too_old(id) or is_withdrawn(id, self.ranking.query.task, self._moment))
+        return not (id in held or self.ranking.too_old(id) or self.ranking.is_withdrawn(id))
 
     def _said_in(self, span: TimeRange, id: int) -> bool:
         return span.start <= self._moment.transcript.times[id] <= span.end

@@ -124,7 +124,7 @@ class History:
         self.stretches.extend([self._stretch])
 
     def _traits(self, id: int, text: str, folded: list[str], found: list[list[str]]) -> dict[str, float]:
-        """Signs that a message tells something, and its cost. A long one is judged by its opening, and a table by a row."""
+        """Signs that a message tells something, and its cost. A long one is judged by its opening or by a row."""
         reading = self.transcript.ledger.readings[id]
         opening, size = "".join(folded[:2]), len(self.corpus.passages)
         sent = passages.size(text) / (max(1, len(found)) if self.transcript.messages[id].role == "tool" else 1)

@@ -14,7 +14,6 @@ from turnkeep.engine.search.cache import Cache, HitRate
 from turnkeep.engine.search.chunks import Chunk
 from turnkeep.engine.search.corpus import Probe
 from turnkeep.engine.search.embedding import Embedding
-from turnkeep.engine.search.excerpts import is_withdrawn
 from turnkeep.engine.search.found import Found
 from turnkeep.engine.search.history import History
 from turnkeep.engine.search.knowledge import Candidate, Library, select, with_earlier
@@ -119,7 +118,7 @@ class Searcher:
         found = self.history(task, moment)
         scored = found.ranking.scored()
         total = scored.total
-        if total[message] <= 0 or is_withdrawn(message, task, moment):
+        if total[message] <= 0 or found.ranking.is_withdrawn(message):
             return None
         ranked = (total + found.ranking.gain(np.arange(task), settings.recency)) * (total > 0)
         ranked[[s.message for s in trace.slots if s.limit is None and task > s.message != message]] = 0
