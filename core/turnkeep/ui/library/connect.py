@@ -5,10 +5,11 @@ from functools import partial
 import streamlit as st
 
 from turnkeep.recording import SOURCES
+from turnkeep.store import SessionInfo
 from turnkeep.ui import safe, shell
 from turnkeep.ui.library import listing, sessions
 from turnkeep.ui.library.proxy_process import ProxyProcess, Running
-from turnkeep.ui.shell import Workspace
+from turnkeep.ui.shell import Workspace, dialogs
 
 _LINES = {
     "Python": ("python", 'client = OpenAI(base_url="{}")'),
@@ -83,13 +84,25 @@ def _line(running: Running | None) -> None:
     )
 
 
+def _recorded(work: Workspace) -> list[SessionInfo]:
+    return [info for source in SOURCES for info in work.store.sessions(source=source, limit=_LISTED)]
+
+
 @st.fragment(run_every=2)
 @shell.guarded
+def _watch(work: Workspace, drawn: list[SessionInfo]) -> None:
+    """It draws nothing itself, so that its timer cannot get in the way of a click."""
+    if not dialogs.is_open() and (_recorded(work) != drawn or not _proxy().running):
+        st.rerun()
+
+
 def _arrivals(work: Workspace) -> None:
-    infos = [info for source in SOURCES for info in work.store.sessions(source=source, limit=_LISTED)]
+    infos = _recorded(work)
     rows = [sessions.row_of(info, work) for info in sorted(infos, key=lambda info: info.updated, reverse=True)]
     with st.container(gap="xsmall"):
         words = "The Debugger follows a session as its calls arrive. Split or merge them under Sessions."
         listing.note(words, "3. Open a recorded session", key="connect-arrivals-note")
         empty = "Waiting for the first call." if _proxy().running else "Nothing has been recorded yet."
         listing.choose(rows, "connect-sessions", empty=empty, on_open=partial(sessions.open_session, work))
+        if _proxy().running:
+            _watch(work, infos)

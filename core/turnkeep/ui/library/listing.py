@@ -35,11 +35,13 @@ def choose(
     def act(action: view.Action) -> None:
         if action["act"] == "more":
             st.session_state[f"{key}-shown"] = shown + _PAGE_ROWS
-        elif action["act"] == "open" and on_open:
-            on_open(action["id"])
+        elif action["act"] == "open":
+            st.session_state[f"{key}-opened"] = action["id"]
         else:
             select(key, action["id"])
 
+    if on_open and (opened := st.session_state.pop(f"{key}-opened", None)):
+        on_open(opened)
     shown = st.session_state.get(f"{key}-shown", _PAGE_ROWS)
     ids = [row.id for row in rows]
     chosen = next((id for id in (st.session_state.get(f"{key}-chosen"), default, *ids[:1]) if id in ids), None)

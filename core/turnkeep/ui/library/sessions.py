@@ -111,13 +111,8 @@ def _delete(work: Workspace, ids: list[str]) -> None:
 
 
 def _samples(work: Workspace, installed: set[str]) -> None:
-    @shell.callback
     def act(action: view.Action) -> None:
-        if action["act"] == "restore":
-            st.session_state["library-restore"] = action["id"]
-        else:
-            work.open_sample(action["id"])
-            work.go("debugger")
+        st.session_state[f"library-{action['act']}"] = action["id"]
 
     def restore(sample: samples.Sample) -> None:
         _delete(work, [sample.session_id])
@@ -125,6 +120,8 @@ def _samples(work: Workspace, installed: set[str]) -> None:
 
     html = view.render("library/samples.html", samples=samples.catalogue(), installed=installed)
     view.show(html, key="library-samples", on_action=act)
+    if name := st.session_state.pop("library-sample", None):
+        open_session(work, work.open_sample(name).id)
     if name := st.session_state.pop("library-restore", None):
         sample = samples.find(name)
         words = f"The messages, pins and checks that you added to “{sample.title}” are removed."
