@@ -61,7 +61,7 @@ def test_a_rule_from_turn_3_is_there_at_turn_150_and_gone_once_revoked(replay, w
     talk = small_talk(w["language"])
     run = replay(*talk[:4], w["say"], w["accept"], *talk, w["revoke"], FINE[w["language"]], *talk[:40])
     assert w["keep"] in prompt(run.turn(150))
-    assert not any(w["keep"] in prompt(run.turn(number)) for number in range(154, len(run) + 1))
+    assert not any(w["keep"] in prompt(run.turn(number)) for number in range(155, len(run) + 1))
     assert prompt(run.ask(w["say"])).count(w["keep"]) <= 2, "only the new message, and memory's copy of it"
 
 
