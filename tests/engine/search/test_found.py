@@ -179,3 +179,9 @@ def test_a_revoked_rule_comes_back_only_beside_another_value_and_then_marked(als
     text = block(ask(engine, "What was my order number, in French?"))
     assert "no longer need" in text
     assert ("Always answer" in text) == ("(superseded): Always answer" in text) == bool(also)
+
+
+def test_the_message_that_revokes_a_rule_does_not_retrieve_it():
+    engine = buried("Always answer in French.", "Noted.")
+    assert "Always answer" in block(ask(engine, "French is a fine answer.", mode="recall"))
+    assert "Always answer" not in block(ask(engine, "You no longer need to answer in French.", mode="recall"))

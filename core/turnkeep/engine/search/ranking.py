@@ -67,8 +67,8 @@ class Ranking:
         return self.not_before > -np.inf and self.history.transcript.times[id].timestamp() < self.not_before
 
     def is_withdrawn(self, id: int) -> bool:
-        """A model would obey a revoked rule, so a message that only gives one never comes back."""
-        return self.history.transcript.ledger.withdrawn(id, self.query.task)
+        """A model would obey a revoked rule, so its message never comes back, from the turn that revokes it on."""
+        return self.history.transcript.ledger.withdrawn(id, self.query.task + 1)
 
     def best_passages(self, id: int) -> list[int]:
         """The passages of a long message that match about as well as its best one, best first."""

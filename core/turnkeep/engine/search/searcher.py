@@ -52,9 +52,8 @@ class Searcher:
         """Index and embed the whole log, its documents and any questions to come, in batches."""
         with self._lock:
             setups = [step for step in self._transcript.steps if isinstance(step, Setup) and step.documents]
-            libraries = (
-                [] if settings.static_documents else [self._library(s.documents or (), settings) for s in setups]
-            )
+            searched = [] if settings.static_documents else [setup.documents or () for setup in setups]
+            libraries = [self._library(documents, settings) for documents in searched]
             if not settings.retrieval and not libraries:
                 return
             self._history.catch_up()
@@ -62,9 +61,8 @@ class Searcher:
                 library.index()
             if embedding := self._embedding(settings):
                 task = self._transcript.settled
-                embedding.catch_up(
-                    task, [part for text in questions for part in query_fragments(text, task, self._history)]
-                )
+                fragments = [part for text in questions for part in query_fragments(text, task, self._history)]
+                embedding.catch_up(task, fragments)
                 for library in libraries:
                     library.vectors(settings.embedder, embedding.embedder)
 
@@ -81,9 +79,7 @@ class Searcher:
             if settings.static_documents:
                 return self._sections.get((content, room, meter), lambda: library.whole(room, settings, meter))
             if task is None or not library.chunks:
-                return Retrieval(
-                    reason="There is no question to search for." if library.chunks else "No text to search."
-                )
+                return Retrieval(reason="No question to search for." if library.chunks else "No text to search.")
             query = self._task_query(task)
             key, candidates, keyword_only = self._search(library, content, query, settings)
             if query.follows_up and (before := self._question_before(task)) is not None:
@@ -159,11 +155,8 @@ class Searcher:
                 probe = Probe(query.terms, vector, vectors)
         weights = (settings.keyword_weight, settings.vector_weight)
         key = (content, query.terms, query.fragments, probe.vectors and settings.embedder, weights)
-        return (
-            key,
-            self._candidates.get(key, lambda: library.search(probe, settings)),
-            bool(embedding and not probe.vectors),
-        )
+        candidates = self._candidates.get(key, lambda: library.search(probe, settings))
+        return key, candidates, bool(embedding and not probe.vectors)
 
     def _question_before(self, task: int) -> int | None:
         if self._history.pauses(task, self._transcript.times[task]):
@@ -187,9 +180,7 @@ class Searcher:
         """A ranking made while the embedder was not ready is kept as what it is, the one without vectors."""
         embedding = self._embedding(settings) if query.fragments and query.task else None
         vector = embedding.query(query.fragments, query.task) if embedding else None
-        probe = (
-            Probe(query.terms, vector, embedding.vectors) if embedding and vector is not None else Probe(query.terms)
-        )
+        probe = Probe(query.terms, vector, embedding.vectors if embedding and vector is not None else None)
         scoring = Scoring.of(settings)
         key = (query, probe.vectors and settings.embedder, scoring)
         ranking = self._rankings.get(key, lambda: Ranking(self._history, query, probe, scoring, self._lock))
@@ -197,11 +188,9 @@ class Searcher:
 
     def _embedding(self, settings: Settings) -> Embedding | None:
         embedder = self._models.embedder(settings.embedder) if settings.vector_weight else None
-        return (
-            None
-            if embedder is None
-            else self._embeddings.get(settings.embedder, lambda: Embedding(embedder, self._history))
-        )
+        if embedder is None:
+            return None
+        return self._embeddings.get(settings.embedder, lambda: Embedding(embedder, self._history))
 
     def _library(self, documents: tuple[Document, ...], settings: Settings) -> Library:
         size = settings.chunk_chars
