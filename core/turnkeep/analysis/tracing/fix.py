@@ -160,7 +160,7 @@ class _Search:
         while not self.works(changes):
             absence = self._absence(changes)
             options = self._levers(changes, absence, "window") if absence else []
-            if not options or len(changes) > _MOST_SETTINGS:
+            if not options:
                 return None
             changes[options[0].key] = options[0].values[-1]
         return self._fewest(self._narrowest(self._fewest(changes)))

@@ -138,10 +138,7 @@ def _limits(absence: Absence, rule: str, settings: Settings) -> Iterator[tuple[A
         case "lent":
             yield "recall_tokens", 0
         case "tokens":
+            yield from _more("recent", settings) if len(absence.trace.budget.allowed) > 1 else [("recent_cap", 0)]
+            yield "compress_at", 1.0
             if not absence.clipped and behind > settings.keep_last:
                 yield "keep_last", behind + 1
-            if len(absence.trace.budget.allowed) > 1:
-                yield from _more("recent", settings)
-            else:
-                yield "recent_cap", 0
-            yield "compress_at", 1.0
