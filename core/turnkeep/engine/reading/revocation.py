@@ -6,7 +6,7 @@ Words such as "stop" and "cancel" are everyday ones, so the sentence must be abo
 import re
 from typing import NamedTuple
 
-from turnkeep.engine.reading.cues import Cue, fold
+from turnkeep.engine.reading.cues import HAN, Cue, fold
 from turnkeep.engine.reading.sentences import Sentence
 from turnkeep.engine.reading.words import listed, terms
 
@@ -32,6 +32,8 @@ class Said(NamedTuple):
     def of(cls, folded: str) -> "Said":
         aspects = frozenset([cue.name for cue in _ASPECTS if cue.search(folded)])
         words = terms(_STANDING.remove(folded)) - listed("instructions")
+        # A compound such as 表情符号 is later called by one of its halves.
+        words |= {half for word in words if len(word) == 4 and HAN.match(word) for half in (word[:2], word[2:])}
         synonyms = {f"#{cue.name}" for cue in _SYNONYMS if aspects and cue.search(folded)}
         return cls(words | synonyms, aspects, bool(_NEGATIVE.search(folded)))
 
