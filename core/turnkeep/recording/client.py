@@ -71,7 +71,12 @@ class _Listener:
     def attach(self, response: Any) -> None:
         """Every way of reading or closing a response goes through one of these methods."""
         self._tap.open(response.status_code, response.headers.get("content-type", ""))
-        wrappers = {"iter_bytes": self._read, "aiter_bytes": self._aread, "close": self._close, "aclose": self._aclose}
+        wrappers: dict[str, Callable[..., Any]] = {
+            "iter_bytes": self._read,
+            "aiter_bytes": self._aread,
+            "close": self._close,
+            "aclose": self._aclose,
+        }
         for name, wrapper in wrappers.items():
             setattr(response, name, functools.partial(wrapper, getattr(response, name)))
 
