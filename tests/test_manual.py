@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.cli import turnkeep
+from tests.support.servers import ScriptedServer
+from turnkeep import Session, Store
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -63,3 +65,14 @@ def test_the_worked_example_applies_and_runs(tmp_path):
         example, env={**os.environ, "PYTHONPATH": str(tmp_path / "core")}, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(("page", "replies"), [("README.md", 1), ("docs/proxy.md", 1), ("docs/models.md", 0)])
+def test_python_examples_run_and_their_session_is_stored(page, replies, monkeypatch):
+    with ScriptedServer("The Miramar.") as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "a-key-for-the-test")
+        for example in blocks(ROOT / page, "python"):
+            exec(example, {})
+    (stored,) = Store().sessions()
+    assert [message.text for message in Session.open(stored.id).messages[1:]] == ["The Miramar."] * replies
