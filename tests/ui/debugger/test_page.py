@@ -45,7 +45,7 @@ def test_a_first_visit_to_the_pages_own_url_shows_why_a_sample_forgot(visit):
 
 
 def test_turns_are_selected_by_key_timeline_reply_and_jump_and_survive_a_reload(visit, stored):
-    tab = visit(stored([*PRICE, *small_talk(39)]))
+    tab = visit(stored([*PRICE, *small_talk(39)], by_class=False))
     page, heading = tab.page, tab.panel("Turns").get_by_role("heading")
     for key, turn in [("ArrowLeft", 39), ("ArrowLeft", 38), ("ArrowRight", 39)]:
         page.keyboard.press(key)
@@ -76,7 +76,7 @@ def test_turns_are_selected_by_key_timeline_reply_and_jump_and_survive_a_reload(
 
 def test_sliders_are_a_draft_with_a_verdict_and_undo(visit, stored):
     twin = stored(small_talk(1), title="Twin")
-    session = stored([*PRICE, *small_talk(30)], title="Twin")
+    session = stored([*PRICE, *small_talk(30)], title="Twin", by_class=False)
     tab, other = visit(session), visit(session)
     page = tab.page
     verdict = page.get_by_role("status", name="Against the baseline")
