@@ -11,6 +11,7 @@ from tests.support.small_talk import MONDAY, chat, small_talk
 from turnkeep.engine import Engine
 from turnkeep.engine.moment import Moment
 from turnkeep.engine.search import PARTS, relevance
+from turnkeep.entries import Command
 from turnkeep.messages import Message, ToolCall
 
 BOILER = ("Which firm services the boiler?", "That would be Harrow and Sons.", "And the roof?", "Pike Roofing.")
@@ -147,6 +148,14 @@ PRICE = ("How much is the walnut desk?", "The walnut desk is $480.", "Hm.", "Sor
 def test_a_chain_is_sent_newest_first_with_its_marks():
     text = block(ask(buried(*PRICE), "What was the price of the walnut desk?"))
     assert text.index("(current): Sorry, I meant $430.") < text.index("(superseded): The walnut desk is $480.")
+
+
+def test_a_correction_that_the_window_holds_is_still_marked_current():
+    log = chat(*PRICE, *small_talk("en", 80))
+    engine = Engine([*log[:4], Command("pin", message=3), *log[4:]])
+    trace = ask(engine, "What was the price of the walnut desk?")
+    assert 3 in [slot.message for slot in trace.slots]
+    assert "(current): Sorry, I meant $430." in block(trace)
 
 
 @pytest.fixture(scope="module")

@@ -38,6 +38,8 @@ def test_a_match_scores_above_zero_in_a_tiny_corpus(size):
         ("ＷｉＦｉ", "the wifi"),
         ("发票", "请把开发票据寄到公司"),
         ("猫", "我养了一只小猫"),
+        ("that discount", "We can take 15% off."),
+        ("有折扣吗", "给您打八折"),
         ("remind", "Remind him."),
     ],
 )

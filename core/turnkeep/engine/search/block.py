@@ -117,13 +117,14 @@ class Block:
         return both - count(_heading(first, in_full=True))
 
     def _add_chain(self, hit: int, others: list[int]) -> bool:
+        """A successor comes even if the window holds it, since only here is it marked as current."""
         ledger, task = self._moment.transcript.ledger, self._ranking.query.task
         successors: dict[int, int | None] = {}
         waiting = [hit, *others]
         while waiting:
             id = waiting.pop()
             successors[id] = successor = ledger.chain(id, task).superseded_by
-            if successor is not None and successor not in successors and self._is_new(successor):
+            if successor is not None and successor not in successors and successor not in self.picks:
                 waiting.append(successor)
         current = set(successors.values())
         picks = [self._record(id, hit, successors[id], id in current) for id in sorted(successors, reverse=True)]

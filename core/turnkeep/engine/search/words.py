@@ -19,6 +19,7 @@ _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _STOP = frozenset(WORDS["terms"]["stop"].split())
 _NOT_ASKED = _STOP | frozenset(WORDS["terms"]["framing"].split())
 _BASE = {form: base for base, *forms in map(str.split, WORDS["terms"]["irregular"].split(",")) for form in forms}
+_IMPLIED = {term: re.compile(pattern) for term, pattern in WORDS["terms"]["implied"].items()}
 _STEMMER = Stemmer.Stemmer("english", 0)  # With no cache, it keeps no session's words.
 
 
@@ -28,7 +29,7 @@ def fold(text: str) -> str:
 
 def terms(folded: str) -> list[str]:
     """A passage's terms. Every character and pair is one, so a match never depends on where words were split."""
-    found = _stems(folded)
+    found = _stems(folded) + [term for term, pattern in _IMPLIED.items() if pattern.search(folded)]
     for run in () if folded.isascii() else _RUN.findall(folded):
         found += [character for character in run if character not in _STOP]
         found += _pairs(run) + [word for word in _split(run) if len(word) > 2]
