@@ -17,9 +17,7 @@ _MARGIN = {"l": 40, "r": 0, "t": 0, "b": 16, "pad": 2}
 def timeline(overview: Overview) -> go.Figure:
     traces = overview.traces
     stride = -(-len(traces) // _MOST_COLUMNS)
-    shown = [
-        max(traces[at : at + stride], key=lambda trace: trace.budget.total) for at in range(0, len(traces), stride)
-    ]
+    shown = [traces[at] for at in sorted({*range(0, len(traces), stride), overview.peak.turn - 1})]
     peak, limit = overview.peak.budget.total, overview.peak.budget.limit
     top = limit if peak <= limit <= 2 * peak else peak
     data = [*_areas(shown, len(traces))]
