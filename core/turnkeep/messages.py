@@ -89,7 +89,7 @@ class Message:
     def to_openai(self) -> Json:
         """The message as a chat request carries it."""
         out: Json = {"role": self.role, "content": self.text}
-        if media := [dict(part.content) for part in self.parts if part.content]:
+        if media := self.parts and [dict(part.content) for part in self.parts if part.content]:
             out["content"] = [{"type": "text", "text": self.text}, *media] if self.text else media
         if self.role == "tool":
             out["tool_call_id"] = self.call_id

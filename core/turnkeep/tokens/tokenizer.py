@@ -21,6 +21,8 @@ class Tokenizer:
     per_message: int = 3
     per_name: int = 1
     per_request: int = 3
+    lines_add_up: bool = False
+    """It always splits between a newline and a letter or a tag, so such lines can be counted apart."""
 
     def count_message(
         self, message: Mapping[str, Any], image_tokens: int = 500, count: Callable[[str], int] | None = None

@@ -47,7 +47,9 @@ def load_tokenizer(name: str) -> Tokenizer:
     encode = tiktoken.Encoding(name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={}).encode
 
     def count(text: str) -> int:
+        if len(text) <= _SLICE_CHARS:
+            return len(encode(text, disallowed_special=()))
         slices = (text[start : start + _SLICE_CHARS] for start in range(0, len(text), _SLICE_CHARS))
-        return sum(len(encode(piece, disallowed_special=())) for piece in slices)
+        return sum(map(count, slices))
 
-    return Tokenizer(name, count)
+    return Tokenizer(name, count, lines_add_up=True)
