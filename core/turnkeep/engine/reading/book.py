@@ -21,8 +21,8 @@ class Book:
         """By the message that ended them."""
         self.origins: dict[str, str] = {}
         """For a fact that says again what another said, the id of the first."""
-        self.remarks: dict[int, str] = {}
-        """The speaker of each short message that asks nothing and is more than an acknowledgement."""
+        self.remarks: dict[int, tuple[str, str]] = {}
+        """The speaker and opening of each short message that asks nothing and is more than an acknowledgement."""
         self._undo: list[Callable[[], object]] = []
 
     def open(self, message: Message, time: datetime) -> None:
@@ -52,6 +52,11 @@ class Book:
         if fact.id not in self.endings:
             self.put(self.endings, fact.id, ending)
             self.file(self.ended, self.id, fact)
+
+    def remarks_by(self, speaker: str, after: int) -> list[tuple[int, str]]:
+        """Each remark's message and opening."""
+        found = ((id, self.remarks.get(id)) for id in range(after + 1, self.id))
+        return [(id, remark[1]) for id, remark in found if remark and remark[0] == speaker]
 
     def put(self, mapping: dict[K, V], key: K, value: V) -> None:
         if key in mapping:

@@ -19,8 +19,8 @@ from turnkeep.facts import Grade
 
 _HEDGE, _SUPPOSED, _AGREEMENT, _TODO = (Cue("statements", name) for name in ("hedge", "supposed", "agreement", "todo"))
 _MISTAKE, _CHANGE = Cue("values", "mistake"), Cue("values", "change")
-_ANOTHER = Cue("values", "another")
-_ENDS_IN_NUMBER = re.compile(r"\d\W{0,2}$")
+_ANOTHER, _CHALLENGE = Cue("values", "another"), Cue("values", "challenge")
+_ENDS_IN_NUMBER = re.compile(r"\d(?:[了啦吧]|才对| now| instead| then)?\W{0,2}$")
 _SHORT_REPLY = 400
 _SUBJECT_WIDTH = 48
 _CONCLUSION_WIDTH = 240
@@ -121,16 +121,12 @@ class Reader:
         question = next((s for s in reversed(before.sentences) if s.asks), None) if answering else None
         prompt = question or (before.sentences[-1] if answering and before.by_user and before.sentences else None)
         prompt = None if prompt and intents.acknowledges(prompt.folded) else prompt
-        if (
-            minor
-            and self.versions.follows_a_price()
-            and not all(sentence.asks or intents.is_courtesy(sentence) for sentence in sentences)
-        ):
-            book.put(book.remarks, book.id, book.speaker)
+        if minor and self.versions.follows_a_price():
+            self._note_remark(sentences)
         revises: Literal["", "change", "mistake"] = ""
         numeric = [bool(values.pattern("gate").search(sentence.folded)) for sentence in sentences]
         may_revise = any(numeric)
-        for sentence, has_number in zip(sentences, numeric, strict=True):
+        for position, (sentence, has_number) in enumerate(zip(sentences, numeric, strict=True)):
             if minor:
                 self._pending.close(sentence)
             if not has_number and not minor:
@@ -142,9 +138,11 @@ class Reader:
             if minor and not sentence.asks and self.versions.qualify(sentence, found):
                 verdicts.append(("B", "qualifies an earlier value"))
             elif found:
-                how = revises or ("change" if _CHANGE.search(said) else "")
+                challenged = minor and _meets_challenge(sentence, found, prompt)
+                how = revises or ("change" if challenged or _CHANGE.search(said) else "")
                 how = "" if how == "change" and _ANOTHER.search(said) else how
-                verdicts += self._values(sentence, found, Context(how), prompt, before.id)
+                context = Context(how, opening=sentences[position - 1].folded if position else "")
+                verdicts += self._values(sentence, found, context, None if challenged else prompt, before.id)
                 revises = ""
             elif (
                 not revises
@@ -157,6 +155,10 @@ class Reader:
             self._pending.add(book.draft("open_questions", question.text, requires_confirmation=True, **details))
             verdicts.append(("B", "leaves a question open"))
         return verdicts
+
+    def _note_remark(self, sentences: Sequence[Sentence]) -> None:
+        if telling := [s.text for s in sentences[:3] if not (s.asks or intents.is_courtesy(s))]:
+            self._book.put(self._book.remarks, self._book.id, (self._book.speaker, max(telling, key=len)))
 
     def _values(
         self, sentence: Sentence, found: list[values.Value], context: Context, prompt: Sentence | None, asked_in: int
@@ -178,9 +180,10 @@ class Reader:
                 subject = "" if terms(fold(subject)) <= mention.terms else subject
             if prompt and (subject or naming(mention.terms) & terms(prompt.folded)):
                 question = asked_in
-            answers = bool(prompt) and not self._book.by_user
+            answers, asked = bool(prompt) and not self._book.by_user, bool(prompt and prompt.asks)
             fact = self.versions.add(
-                mention, Context(context.revises, doubtful, subject, question, sentence.listed, answers)
+                mention,
+                Context(context.revises, doubtful, subject, question, sentence.listed, answers, asked, context.opening),
             )
             what = "corrects an earlier value" if fact.supersedes else "states a key value"
             verdicts.append(("B", f'{what} ("{fact.values[0]}")'))
@@ -205,6 +208,13 @@ class Reader:
             and not (held or sentence.asks)
             and (book.by_user or any(values.is_titled(v, sentence) for v in named))
         )
+
+
+def _meets_challenge(sentence: Sentence, found: list[values.Value], prompt: Sentence | None) -> bool:
+    """A value with no name, in reply to "are you sure?" or "that's too much", takes the place of the one before."""
+    if not (prompt and _CHALLENGE.search(prompt.folded)):
+        return False
+    return not any(naming(mention.terms) for mention in values.mentions(sentence, found))
 
 
 def _subject(text: str) -> str:

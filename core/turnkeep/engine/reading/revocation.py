@@ -12,6 +12,7 @@ from turnkeep.engine.reading.words import listed, terms
 
 _ASPECTS = [Cue("rules", name) for name in ("language", "length", "layout", "tone", "units")]
 _SYNONYMS = [Cue("rules", name) for name in ("short", "list")]
+_FEATURES = [Cue("rules", name) for name in ("verse", "emoji", "sources", "recap", "closing", "capitals")]
 _REVOKING = [Cue("rules", name) for name in ("lifting", "stopping", "permission", "reverting", "recanting")]
 _LIFTING, _STOPPING, _PERMISSION, _REVERTING, _RECANTING = _REVOKING
 _THAT_RULE, _EVERY_RULE, _META, _NEGATIVE, _CHANGED = (
@@ -34,7 +35,7 @@ class Said(NamedTuple):
         words = terms(_STANDING.remove(folded)) - listed("instructions")
         # A compound such as 表情符号 is later called by one of its halves.
         words |= {half for word in words if len(word) == 4 and HAN.match(word) for half in (word[:2], word[2:])}
-        synonyms = {f"#{cue.name}" for cue in _SYNONYMS if aspects and cue.search(folded)}
+        synonyms = {f"#{cue.name}" for cue in (*(_SYNONYMS if aspects else ()), *_FEATURES) if cue.search(folded)}
         return cls(words | synonyms, aspects, bool(_NEGATIVE.search(folded)))
 
 
@@ -49,7 +50,8 @@ def ends_rule(sentence: Sentence, rule: Said) -> bool:
     for position, (folded, own) in enumerate(parts):
         said = Said.of(folded)
         shared, aspects = said.terms & rule.terms, said.aspects & rule.aspects
-        if not (shared or aspects) or _foreign(folded, rule) > (2 if _is_meta(own) else 0) + (len(shared) > 1):
+        spare = 2 if _is_meta(own) else bool(shared and _STANDING.search(own))
+        if not (shared or aspects) or _foreign(folded, rule) > spare + (len(shared) > 1):
             continue
         if not cue(own):
             # "About the bullets: you can stop." The verb may stand in a part that names nothing else.
@@ -115,7 +117,8 @@ def _is_meta(own: str) -> bool:
 
 def _foreign(folded: str, about: Said) -> int:
     """How many words name something other than the statement, its aspects and its ending."""
-    for known in (*_REVOKING, _STANDING, _CHANGED, *(aspect for aspect in _ASPECTS if aspect.name in about.aspects)):
+    its = [cue for cue in (*_ASPECTS, *_FEATURES) if cue.name in about.aspects or f"#{cue.name}" in about.terms]
+    for known in (*_REVOKING, _STANDING, _CHANGED, *its):
         folded = known.remove(folded)
     rest = terms(folded) - listed("instructions") - about.terms
     return sum(word.isascii() or not any(word in known for known in about.terms) for word in rest)

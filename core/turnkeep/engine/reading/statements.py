@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from turnkeep.engine.reading import briefs
 from turnkeep.engine.reading.cues import Cue, fold
 from turnkeep.engine.reading.sentences import Sentence, clauses, is_request
 from turnkeep.engine.reading.words import terms, width
@@ -45,7 +46,7 @@ _CUES = {
     for name in (
         *KINDS.keys() - {"listed"},
         *("standing", "directive", "manner", "introduction", "aside", "restriction", "requirements"),
-        *("supposed", "mine", "credo", "wish", "continuation"),
+        *("supposed", "mine", "credo", "wish", "continuation", "lead_in"),
     )
 }
 _META = Cue("rules", "meta")
@@ -88,7 +89,20 @@ def read(sentences: Sequence[Sentence], *, listing: bool = False) -> list[Statem
             opened = opened or "listed"
         elif match:
             found.append(Statement(kind, _around(sentence, match), match[0].strip(" ,"), sentence))
-    return _as_list(found, sentences)
+    return _as_brief(_as_list(found, sentences), briefs.sentences_of(sentences, listing=listing))
+
+
+def _as_brief(found: list[Statement], brief: Sequence[Sentence]) -> list[Statement]:
+    """Each sentence of a brief is a requirement, unless it lasts longer as what it is."""
+    if not brief:
+        return found
+    lasting = [s for s in found if KINDS[s.kind].priority >= BINDING or s.kind in ("home", "work", "undecided")]
+    settled = {statement.sentence for statement in lasting}
+    rest = [
+        sentence for sentence in brief if sentence not in settled and not _CUES["lead_in"].fullmatch(sentence.folded)
+    ]
+    others = [statement for statement in found if statement.sentence not in rest]
+    return others + [item for sentence in rest for item in _items(sentence, "listed", 0)]
 
 
 def _as_list(found: list[Statement], sentences: Sequence[Sentence]) -> list[Statement]:

@@ -14,15 +14,15 @@ from turnkeep.engine.reading.values import Mention, Value, magnitude
 from turnkeep.engine.reading.words import naming, terms
 from turnkeep.facts import Fact
 
-_UNNAMED, _COPULA, _PASSING, _MISTAKE, _CHANGE = (
-    Cue("values", name) for name in ("unnamed", "copula", "passing", "mistake", "change")
+_UNNAMED, _COPULA, _PASSING, _MISTAKE, _CHANGE, _ANOTHER, _BOUGHT, _NEWS = (
+    Cue("values", name) for name in ("unnamed", "copula", "passing", "mistake", "change", "another", "bought", "news")
 )
 _MINE = re.compile(r"\b(?:my|our)\b|我们?的")
 UNIQUE = ("id", "phone", "email", "address")
 NEAR, FAR = 8, 40
 """In messages: how far back a change, and an admitted mistake, reach without naming their thing."""
 COMPARED = 6
-_SMALL_CHANGE = 1.2
+_SMALL_CHANGE, _LIKELY_CHANGE = 1.2, 1.5
 
 
 class Context(NamedTuple):
@@ -37,6 +37,10 @@ class Context(NamedTuple):
     listed: bool = False
     looked_up: bool = False
     """The assistant gives it in reply. "The hotel's number is" may then be about any hotel."""
+    asked: bool = False
+    """It answers a question."""
+    opening: str = ""
+    """The folded sentence before it in its message."""
 
 
 class Record(NamedTuple):
@@ -58,8 +62,6 @@ class Thing:
     defined: bool
     """It was stated as "X is V", which a later "X is W" contradicts."""
     records: list[Record] = field(default_factory=list)
-    remarks: list[tuple[int, int]] = field(default_factory=list)
-    """Messages that bear on it, each with the later message that showed so."""
 
     @property
     def latest(self) -> Record:
@@ -88,7 +90,7 @@ class Things:
             return None, ""
         if context.revises == "change" and kind == "id" and (len(current) > 1 or not mention.before.strip()):
             return None, ""
-        if context.revises:
+        if context.revises and not (kind in UNIQUE and _ANOTHER.search(mention.before)):
             revised, how = self._revised(value, mention, about, context)
             old = revised.latest.value if revised else None
             if old and old.is_range != value.is_range:
@@ -102,12 +104,34 @@ class Things:
                     and (naming(thing.terms) == named if kind in UNIQUE and named else thing.terms == about)
                 ):
                     return thing, "changes"
-        elif not (named or context.looked_up or context.listed) and kind == "amount":
-            for thing in self.index.get((kind, ""), [])[-1:]:
-                last = thing.latest
-                if 0 < self._book.id - last.message <= NEAR and last.fact.speaker == self._book.speaker:
-                    return (thing, "bears") if _comparable(value, thing) else (None, "")
+        elif kind == "amount" and not (context.listed or context.subject or value.is_range):
+            return self._restated(value, mention, named, context)
         return None, ""
+
+    def _restated(
+        self, value: Value, mention: Mention, named: frozenset[str], context: Context
+    ) -> tuple[Thing | None, str]:
+        """A speaker gives a second amount, with no word of correction and no name for it."""
+        things, book = self.index.get((value.kind, ""), [])[-2:], self._book
+        if not things or not 0 < book.id - (last := things[-1].latest).message <= NEAR:
+            return None, ""
+        thing = things[-1]
+        if last.fact.speaker != book.speaker or not _comparable(value, thing):
+            return None, ""
+        opening = f"{context.opening} {mention.before}"
+        after_news = opening
+        while news := _NEWS.search(after_news):
+            after_news = after_news[news.end() :]
+        unnamed = not naming(mention.terms) and not _bought(mention)
+        introduced = context.asked or _ANOTHER.search(opening) or naming(terms(after_news))
+        alone = len(things) == 1 or book.id - things[0].latest.message > NEAR
+        # Having just been qualified, the first amount is still what the talk is about.
+        remarks, latest = book.remarks_by(book.speaker, last.message), thing.records[-1]
+        qualified = latest.value is None and all(id <= latest.message for id, _ in remarks)
+        dwelt_on = qualified or (after_news != opening and remarks)
+        if unnamed and alone and dwelt_on and not introduced and _comparable(value, thing, _LIKELY_CHANGE):
+            return thing, "changes"
+        return (None, "") if named or context.looked_up else (thing, "bears")
 
     def _revised(
         self, value: Value, mention: Mention, about: frozenset[str], context: Context
@@ -120,7 +144,8 @@ class Things:
                     return thing, "changes"
         someone_else = value.kind in UNIQUE and context.revises == "change" and mention.lead
         unnamed = not someone_else and _UNNAMED.search(mention.before[-60:])
-        own = frozenset() if unnamed else _own_name(mention, context)
+        bought = _bought(mention) if context.revises == "change" else frozenset()
+        own = bought if unnamed else _own_name(mention, context)
         named = own or naming(terms(fold(context.subject)))
         others = [t for kind in kinds for t in self._candidates(kind, about | marks) if not _differ(marks, t)]
         # Further back, only a thing's own, nearly whole name finds it.
@@ -168,10 +193,18 @@ def _own_name(mention: Mention, context: Context) -> frozenset[str]:
     """What a correction calls its thing, apart from the words that make it a correction."""
     doubted = context.revises == "change" and (mention.values[0].kind != "amount" or len(mention.lead) > 2)
     lead = mention.lead if doubted else frozenset()
-    before = re.split("[:：] ?(?=.)", mention.before)[-1]
+    labelled = context.revises == "change" and mention.values[-1].kind in UNIQUE
+    before = mention.before if labelled else re.split("[:：] ?(?=.)", mention.before)[-1]
     own = naming((mention.terms | lead) & terms(_CHANGE.remove(_MISTAKE.remove(before))))
     after = naming(mention.terms & terms(_CHANGE.remove(_MISTAKE.remove(fold(mention.text))))) - terms(mention.before)
     return own or (after if len(after) > 1 else frozenset())
+
+
+def _bought(mention: Mention) -> frozenset[str]:
+    """What a value is said to be for, as in "it's $25 for the premium plan"."""
+    after = fold(mention.text.rpartition(mention.values[-1].text)[2]).lstrip()
+    found = _BOUGHT.match(after) or _BOUGHT.match(mention.before)
+    return naming(terms(found[0])) if found else frozenset()
 
 
 def _differ(marks: frozenset[str], thing: Thing) -> bool:

@@ -16,6 +16,7 @@ _QUALIFIER, _THAT_VALUE, _PRONOUN, _MISTAKE = (
     Cue("values", name) for name in ("qualifier", "that_value", "pronoun", "mistake")
 )
 _LONGEST_CHAIN = 12
+_MOST_REMARKS = 2
 _SUBJECT_WIDTH = 48
 
 
@@ -70,7 +71,7 @@ class Versions:
         for value, thing, how in links:
             if thing in disputed:
                 book.put(self._disputed, fact.id, thing)
-            if thing and how != "repeats" and value.kind in ("amount", "number", "percent"):
+            if thing and how == "changes" and value.kind in ("amount", "number", "percent"):
                 self._keep_remarks(thing)
             sets = not thing or (how != "bears" and thing not in disputed)
             thing = thing or self._new(value, mention, about, subject, context)
@@ -134,7 +135,6 @@ class Versions:
             changes = [record for record in records if record.fact.supersedes or not record.current]
             if changes:
                 related.update(record.fact.sources[0] for record in (records[0], *changes[-_LONGEST_CHAIN:]))
-                related.update(id for id, shown in thing.remarks[-_LONGEST_CHAIN:] if shown < upto)
             successors = [record for record in changes if record.current]
             for record in records:
                 ending = self._book.endings.get(record.fact.id) if record.message == message else None
@@ -146,9 +146,10 @@ class Versions:
         """What a speaker adds between giving a price and correcting it qualifies it, in whatever words."""
         book, last = self._book, thing.latest
         if book.id - last.message <= NEAR and all(record.value for record in thing.records[-_LONGEST_CHAIN:]):
-            for id in range(last.message + 1, book.id):
-                if book.remarks.get(id) == last.fact.speaker:
-                    book.push(thing.remarks, (id, book.id))
+            for id, text in book.remarks_by(last.fact.speaker, last.message)[:_MOST_REMARKS]:
+                details = {"speaker": last.fact.speaker, "sources": (id,), "time": book.times[id]}
+                fact = book.draft("key_data", text, subject=thing.label, priority=FIRM, **details)
+                self._record(thing, Record(book.id, book.state(fact), None, False))
 
     def _new(self, value: Value, mention: Mention, about: frozenset[str], subject: str, context: Context) -> Thing:
         before, _, after = mention.text.partition(value.text)

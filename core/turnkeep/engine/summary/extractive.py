@@ -51,6 +51,14 @@ def others(ids: Sequence[int], musts: Sequence[Fact], source_tokens: int, state:
     return chosen
 
 
+def corrections(state: State, moment: Moment) -> list[Fact]:
+    """Corrections still in the window, with their qualifiers. They stay long, and nothing there marks them."""
+    ledger = moment.transcript.ledger
+    ids = [slot.message for exchange in state.window for slot in exchange.slots if ledger.ended_by(slot.message)]
+    facts = [fact for fact in live_facts(ids, state, moment) if fact.field == "key_data" and not fact.persistent]
+    return [fact for fact in facts if fact.supersedes or not fact.values]
+
+
 def _promoted(id: int, state: State, moment: Moment) -> list[Fact]:
     """A message that a person, a model or a preset made class A, in which the rules saw nothing of the kind."""
     message, ledger = moment.transcript.messages[id], moment.transcript.ledger

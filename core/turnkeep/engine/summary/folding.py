@@ -35,7 +35,7 @@ def fold(state: State, ids: Sequence[int], trigger: str, reason: str, moment: Mo
             beside = blocks.fit([*revision.items.values(), *picked], "summary", revision.room, moment)[0]
             event = replace(event, author="model", restored=draft.missing, extractive=beside)
             picked = [*draft.items, *draft.missing]
-    revision.add(sorted(picked, key=lambda fact: fact.sources[0]))
+    revision.add(sorted([*picked, *extractive.corrections(state, moment)], key=lambda fact: fact.sources[0]))
     warn_of_lost(_spill(revision.commit(), state, moment), state, moment)
     items = (*state.summary.items, *state.memory.items)
     held = {ledger.origin(item) for item in items}

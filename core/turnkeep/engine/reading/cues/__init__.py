@@ -1,7 +1,8 @@
 """The wordings that the reader looks for. They are data, in the TOML files beside this one.
 
 A cue is a table with a list of regular expressions for `en` and one for `zh`. They are tried on folded text,
-and English ones match whole words. `{name}` stands for an entry of parts.toml.
+and English ones match whole words. `{name}` stands for an entry of parts.toml. A cue that is tried on most
+sentences has `needs`: a quick pattern that every English text it can match contains.
 """
 
 import functools
@@ -42,7 +43,14 @@ class Cue:
     def _chinese(self) -> re.Pattern[str]:
         return re.compile(expand(table(self._file)[self.name]["zh"]))
 
+    @functools.cached_property
+    def _needs(self) -> re.Pattern[str] | None:
+        needs = table(self._file)[self.name].get("needs")
+        return re.compile(needs) if needs else None
+
     def search(self, folded: str) -> re.Match[str] | None:
+        if folded.isascii():
+            return None if self._needs and not self._needs.search(folded) else self._english.search(folded)
         return self._pattern(folded).search(folded)
 
     def match(self, folded: str) -> re.Match[str] | None:
