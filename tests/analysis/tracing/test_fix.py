@@ -103,3 +103,9 @@ def test_a_fix_reports_its_tokens_and_what_it_pushes_out():
     )
     assert ["ZX-48213" in fact.text for fact in fix.facts_gained] == [True]
     assert f"pushes out {len(fix.pushed_out)} messages" in fix.effect
+
+
+def test_a_window_past_any_practical_size_is_not_offered():
+    entries = [*said("The cellar smelled of quinces."), *said("Go on.", "word " * 210_000), *small_talk(30)]
+    story = why(*replayed(entries, sliding()), "quinces")
+    assert story.fix is None and "up to 200,000 tokens" in story.advice

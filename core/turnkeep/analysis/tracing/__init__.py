@@ -6,7 +6,7 @@ from turnkeep.analysis.run import Run
 from turnkeep.analysis.tracing import held, lost
 from turnkeep.analysis.tracing.absence import earlier_mentions, examine
 from turnkeep.analysis.tracing.copies import Copy, Stretch, beyond_question, copies_in, timeline
-from turnkeep.analysis.tracing.fix import Fix, find_fix
+from turnkeep.analysis.tracing.fix import LARGEST_WINDOW, Fix, find_fix
 from turnkeep.analysis.tracing.phrase import Mention, Phrase, turn_of
 from turnkeep.analysis.tracing.verdicts import HEADLINES, Finding, Verdict
 from turnkeep.engine import Engine
@@ -61,7 +61,8 @@ class Story:
         if self.fix:
             stale = "It is out of date, so its absence may be right. " * (self.verdict == "superseded")
             return f"{stale}{self.fix.action} {self.fix.effect}"
-        return "No setting that was tried brings it back, not even a larger window." if self.missing else ""
+        tried = f"No setting that was tried brings it back, nor does a window of up to {LARGEST_WINDOW:,} tokens."
+        return tried if self.missing else ""
 
     def to_json(self) -> Json:
         return {

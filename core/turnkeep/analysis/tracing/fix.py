@@ -25,7 +25,8 @@ from turnkeep.trace import Trace, Turn
 
 Changes = dict[str, Any]
 _MOST_SETTINGS = 3
-_LARGEST_WINDOW = 10**7
+LARGEST_WINDOW = 200_000
+"""A larger window is no practical fix, and replaying a long log in one is slow."""
 _WINDOW_STEP = 100
 _NEAR_ENOUGH = 1.12
 """The window is narrowed until one that works is within this factor of one that does not."""
@@ -156,7 +157,10 @@ class _Search:
         """Find what it takes in a window that holds everything, then narrow that window."""
         probe = self.probe({})
         said = self._since(0, probe.turn.trace) if probe else self._totals[-1]
-        changes: Changes = {"window": min(_LARGEST_WINDOW, _rounded(self._settings.window + said * 8))}
+        window, absence = self._settings.window, self._absence({})
+        if absence and self._since(absence.message, absence.trace) > max(window, LARGEST_WINDOW):
+            return None
+        changes: Changes = {"window": max(window, min(LARGEST_WINDOW, _rounded(window + said * 8)))}
         while not self.works(changes):
             absence = self._absence(changes)
             options = self._levers(changes, absence, "window") if absence else []

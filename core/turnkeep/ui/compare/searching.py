@@ -1,6 +1,7 @@
 """What tuning and a sweep share: the checks to score against, a thread to do it on, and points to load."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -44,10 +45,12 @@ class Sources(NamedTuple):
         return list(dict.fromkeys([*checks.saved(session), *more]))
 
 
-class Job:
+class Job(ABC):
     """Work on a thread that outlives reruns. An expected failure becomes `error`."""
 
-    def __init__(self) -> None:
+    def __init__(self, work: Workspace, sources: Sources) -> None:
+        self.start = work.settings
+        self.cases = lambda: sources.cases(work)
         self.error = ""
         self.stopping = threading.Event()
         self._thread = threading.Thread(target=self._attempt, name="turnkeep-tune", daemon=True)
@@ -57,8 +60,8 @@ class Job:
     def running(self) -> bool:
         return self._thread.is_alive()
 
-    def work(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def work(self) -> None: ...
 
     def _attempt(self) -> None:
         try:

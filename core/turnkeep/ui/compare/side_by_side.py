@@ -18,7 +18,7 @@ from turnkeep.ui.shell import Workspace, callback
 
 DASHES = ("solid", "dash", "dot", "dashdot")
 _KEPT, _TURN = "compare-result", "compare-turn"
-_MOST_POINTS = 400
+_MOST_POINTS = 120
 
 
 class Row(NamedTuple):

@@ -22,13 +22,12 @@ from turnkeep.ui.shell import Workspace, guarded
 
 class _Sweep(Job):
     def __init__(self, work: Workspace, sources: Sources, key: str) -> None:
-        self._work, self._start, self._sources = work, work.settings, sources
         self.key = key
         self.points: list[Point] = []
-        super().__init__()
+        super().__init__(work, sources)
 
     def work(self) -> None:
-        for point in sweep(self._sources.cases(self._work), self._start, self.key):
+        for point in sweep(self.cases(), self.start, self.key):
             self.points.append(point)
             if self.stopping.is_set():
                 return

@@ -26,13 +26,12 @@ _HOVER_CHANGES = 4
 
 class _Search(Job):
     def __init__(self, work: Workspace, sources: Sources, trials: int, keys: Sequence[str]) -> None:
-        self._work, self._start, self._sources, self._keys = work, work.settings, sources, keys
-        self.trials = trials
+        self.trials, self._keys = trials, keys
         self.tuning = Tuning(())
-        super().__init__()
+        super().__init__(work, sources)
 
     def work(self) -> None:
-        tuner = Tuner(self._sources.cases(self._work), self._start, trials=self.trials, keys=self._keys or None)
+        tuner = Tuner(self.cases(), self.start, trials=self.trials, keys=self._keys or None)
         self.tuning = tuner.run(self._report)
 
     def _report(self, tuner: Tuner) -> None:
