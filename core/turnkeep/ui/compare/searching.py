@@ -50,7 +50,7 @@ class Job(ABC):
 
     def __init__(self, work: Workspace, sources: Sources) -> None:
         self.start = work.settings
-        self.cases = lambda: sources.cases(work)
+        self.cases: Callable[[], list[Case]] = lambda: sources.cases(work)
         self.error = ""
         self.stopping = threading.Event()
         self._thread = threading.Thread(target=self._attempt, name="turnkeep-tune", daemon=True)
