@@ -44,6 +44,15 @@ def test_a_corrected_price_comes_with_its_qualifier_and_is_marked_current(replay
     assert all("(superseded)" in line for line in lines if w["old"] in line and w["new"] not in line)
 
 
+def test_a_correction_that_outstays_plain_small_talk_is_marked_current():
+    talk = small_talk("zh", 120)
+    pairs = [pair for pair in zip(talk[::2], talk[1::2], strict=True) if not any(map(str.isdigit, pair[1]))]
+    log = chat("企业版多少钱？", "企业版每年12800元。", "好的", "抱歉，说错了，是11800元。", *itertools.chain(*pairs))
+    turn = Engine(log).replay(Settings(window=2000, embedder="none")).ask("企业版多少钱？")
+    assert 3 in [slot.message for slot in turn.trace.slots]
+    assert any("11800" in line and "(current)" in line for line in prompt(turn).splitlines())
+
+
 @story("constraint")
 def test_a_constraint_dropped_in_passing_reaches_a_task_that_shares_no_word_with_it(replay, w):
     talk = small_talk(w["language"])

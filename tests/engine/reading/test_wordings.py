@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.small_talk import facts, read
-from turnkeep.engine.reading.statements import FIRM, STANDING
+from turnkeep.engine.reading.statements import BINDING, FIRM, STANDING
 
 WORDINGS = tomllib.loads(Path(__file__).with_name("wordings.toml").read_text("utf-8"))
 
@@ -57,3 +57,16 @@ def test_quoted_supposed_and_one_off_words_make_no_rule(said):
     ledger = read(said)
     assert not any(fact.persistent for fact in facts(ledger))
     assert ledger.readings[0].command is None
+
+
+@each("briefs")
+def test_every_part_of_a_brief_in_two_turns_is_a_requirement(said):
+    ledger = read(said[0], "Okay.", said[1])
+    for id, text in ((0, said[0]), (2, said[1])):
+        required = "".join(fact.text for fact in ledger.stated(id) if fact.priority == BINDING)
+        assert len(required) > 0.6 * len(text)
+
+
+@each("no_brief")
+def test_a_story_or_a_row_of_names_is_no_brief(said):
+    assert read(said).readings[0].grade != "A"

@@ -19,6 +19,7 @@ _THAT_RULE, _EVERY_RULE, _META, _NEGATIVE, _CHANGED = (
     Cue("rules", name) for name in ("that_rule", "every_rule", "meta", "negative", "changed")
 )
 _STANDING, _KIN, _MINE = (Cue("statements", name) for name in ("standing", "kin", "mine"))
+_QUOTED_WORD = re.compile(r"""(?<![a-z])['"“‘「](\w{1,12})[.!。！]?['"”」](?![a-z])""")
 PART_BREAK = re.compile(r",? (?:and|but|so) |[,;:] |[，；：]| [-–—] |—|并且|而且")
 
 
@@ -35,6 +36,8 @@ class Said(NamedTuple):
         words = terms(_STANDING.remove(folded)) - listed("instructions")
         # A compound such as 表情符号 is later called by one of its halves.
         words |= {half for word in words if len(word) == 4 and HAN.match(word) for half in (word[:2], word[2:])}
+        # A quoted word names the rule even if it is an empty one, as in "end with 'Over'".
+        words |= {f'"{word}"' for word in _QUOTED_WORD.findall(folded) if not terms(word)}
         synonyms = {f"#{cue.name}" for cue in (*(_SYNONYMS if aspects else ()), *_FEATURES) if cue.search(folded)}
         return cls(words | synonyms, aspects, bool(_NEGATIVE.search(folded)))
 

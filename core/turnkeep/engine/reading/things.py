@@ -14,8 +14,9 @@ from turnkeep.engine.reading.values import Mention, Value, magnitude
 from turnkeep.engine.reading.words import naming, terms
 from turnkeep.facts import Fact
 
-_UNNAMED, _COPULA, _PASSING, _MISTAKE, _CHANGE, _ANOTHER, _BOUGHT, _NEWS = (
-    Cue("values", name) for name in ("unnamed", "copula", "passing", "mistake", "change", "another", "bought", "news")
+_UNNAMED, _COPULA, _PASSING, _MISTAKE, _CHANGE, _ANOTHER, _BOUGHT, _NEWS, _SOURCE = (
+    Cue("values", name)
+    for name in ("unnamed", "copula", "passing", "mistake", "change", "another", "bought", "news", "source")
 )
 _MINE = re.compile(r"\b(?:my|our)\b|我们?的")
 UNIQUE = ("id", "phone", "email", "address")
@@ -195,6 +196,8 @@ def _own_name(mention: Mention, context: Context) -> frozenset[str]:
     lead = mention.lead if doubted else frozenset()
     labelled = context.revises == "change" and mention.values[-1].kind in UNIQUE
     before = mention.before if labelled else re.split("[:：] ?(?=.)", mention.before)[-1]
+    if mention.values[0].kind in ("amount", "number") and (source := _SOURCE.search(before)):
+        before = before[source.end() :]
     own = naming((mention.terms | lead) & terms(_CHANGE.remove(_MISTAKE.remove(before))))
     after = naming(mention.terms & terms(_CHANGE.remove(_MISTAKE.remove(fold(mention.text))))) - terms(mention.before)
     return own or (after if len(after) > 1 else frozenset())

@@ -10,6 +10,8 @@ from turnkeep.engine.reading.sentences import Sentence, clauses
 from turnkeep.engine.reading.words import located, naming, terms, width
 
 _BY_LABEL = [Cue("values", kind) for kind in ("phone", "amount", "id")]
+_ID_LABEL = _BY_LABEL[-1]
+_ROUND = re.compile(r"[1-9]\d{2,4}00")
 _QUALIFIER, _FORMER = Cue("values", "qualifier"), Cue("values", "former")
 _NEGATION = Cue("rules", "negative")
 _COUNTS = re.compile(
@@ -81,6 +83,7 @@ def find(sentence: Sentence, *, minor: bool, numbers: bool = False, asked: str =
         for match in _kinds().finditer(folded):
             start, end = match.span()
             kind = _kind(match, text[start:end], asked)
+            kind = "number" if numbers and kind == "id" and _is_round(match) else kind
             if kind and (kind != "number" or numbers) and (kind != "quantity" or minor) and _is_free(found, start, end):
                 former = bool(_FORMER.search(folded[max(0, start - 24) : start]))
                 found.append(Value(kind, text[start:end], start, end, former))
@@ -152,6 +155,11 @@ def _kind(match: re.Match[str], written: str, asked: str) -> str:
     if named == "phone" and len(written) < 7:
         return "id"
     return kind if kind == "phone" or (named == "id" and "," in written) else named
+
+
+def _is_round(match: re.Match[str]) -> bool:
+    """With no label, the 17500 of "not 16000 but 17500" is a figure rather than an id."""
+    return bool(_ROUND.fullmatch(match[0])) and not _ID_LABEL.search(match.string)
 
 
 def _is_free(found: list[Value], start: int, end: int) -> bool:
