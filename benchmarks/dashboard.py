@@ -46,7 +46,7 @@ def run(data: Path | None) -> str:
     bare = _bare_app(home / "bare")
     with chromium() as browser:
         launch = _launches(browser, home)
-        with Dashboard(home) as ours, Dashboard(home / "bare", script=bare) as theirs:
+        with Dashboard(home, launcher=True) as ours, Dashboard(home / "bare", script=bare) as theirs:
             rows = [*_turns(browser, ours, theirs), *_sliders(browser, ours, theirs), launch]
             pages, memory = _pages(browser, ours), _memory(browser, ours)
     ratios = [(name, f"{mine:,.0f}", f"{its:,.0f}", f"{mine / its:.2f}x") for name, mine, its in rows]
@@ -77,6 +77,14 @@ def _click(tab: Tab, changes: str, name: str = "Next turn") -> float:
     return _timed(tab)
 
 
+def _pick(tab: Tab, share: float) -> float:
+    ruler = tab.page.locator(".tk-ruler").bounding_box()
+    assert ruler
+    tab.page.evaluate(_WATCH, ["click", [_HEADING]])
+    tab.page.mouse.click(ruler["x"] + ruler["width"] * share, ruler["y"] + ruler["height"] / 2)
+    return _timed(tab)
+
+
 def _slide(tab: Tab, share: float, changes: list[str]) -> float:
     """Drag the Window slider to a share of its track."""
     page = tab.page
@@ -104,11 +112,13 @@ def _medians(name: str, pairs: list[tuple[float, float]]) -> tuple[str, float, f
 
 
 def _turns(browser: Browser, ours: Dashboard, theirs: Dashboard) -> Iterator[tuple[str, float, float]]:
-    """A neighbouring turn has been sent ahead of time, and any other waits for the server."""
+    """The turns that buttons lead to have been sent ahead of time, and any other waits for the server."""
     mine, bare = _open(browser, f"{ours.url}/?session=chat-400&turn=150", _CHART), _open(browser, theirs.url, _TEXT)
     with contextlib.closing(mine), contextlib.closing(bare):
-        for name, button in {"Step to the next turn": "Next turn", "Jump to a far turn": "Next compression"}.items():
+        for name, button in {"Step to the next turn": "Next turn", "Jump to a compression": "Next compression"}.items():
             yield _medians(name, [(_click(mine, _HEADING, button), _click(bare, _TEXT)) for _ in range(_ROUNDS)])
+        pairs = [(_pick(mine, 0.15 + 0.11 * step), _click(bare, _TEXT)) for step in range(_ROUNDS)]
+        yield _medians("Pick a turn on the timeline", pairs)
 
 
 def _sliders(browser: Browser, ours: Dashboard, theirs: Dashboard) -> Iterator[tuple[str, float, float]]:

@@ -57,9 +57,7 @@ def test_the_settings_page_is_current():
 def test_the_worked_example_applies_and_runs(tmp_path):
     page = ROOT / "docs" / "architecture.md"
     shutil.copytree(ROOT / "core", tmp_path / "core")
-    subprocess.run(
-        ["git", "apply", "-"], input=blocks(page, "diff")[0], text=True, cwd=tmp_path, check=True
-    )
+    subprocess.run(["git", "apply", "-"], input=blocks(page, "diff")[0], text=True, cwd=tmp_path, check=True)
     example = [sys.executable, "-c", blocks(page, "python")[0]]
     done = subprocess.run(
         example, env={**os.environ, "PYTHONPATH": str(tmp_path / "core")}, capture_output=True, text=True

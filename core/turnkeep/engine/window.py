@@ -49,7 +49,7 @@ def _can_wait(state: State, gone: list[int], moment: Moment) -> bool:
 def _evict_revoked(state: State, moment: Moment) -> None:
     """A rule's own message is class A, and would otherwise outstay the message that took it back."""
     withdrawn = moment.transcript.ledger.withdrawn
-    if moment.settings.by_class and any([withdrawn(exchange.start, moment.upto) for exchange in state.window]):
+    if moment.settings.by_class and any(withdrawn(exchange.start, moment.upto) for exchange in state.window):
         revoked = [e.slots for e in triggers.movable(state, moment) if withdrawn(e.start, moment.upto)]
         gone = evict(state, revoked, "revoked", "its rule was taken back", moment)
         keep_gist(state, gone, "revoked", "A rule was taken back, so its message left the window.", moment)

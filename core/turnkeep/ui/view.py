@@ -43,6 +43,11 @@ def render(template: str, /, **values: Any) -> Markup:
     return Markup(_TEMPLATES.get_template(template).render(values))
 
 
+def compile_templates(*folders: str) -> None:
+    for name in _TEMPLATES.list_templates(filter_func=lambda name: name.startswith(folders) and name.endswith(".html")):
+        _TEMPLATES.get_template(name)
+
+
 def show(html: Markup, *, key: str, on_action: Callable[[Action], None] | None = None) -> None:
     """Show rendered HTML. `on_action` is a Streamlit callback, so it runs before the rerun that a click causes."""
 
@@ -53,9 +58,12 @@ def show(html: Markup, *, key: str, on_action: Callable[[Action], None] | None =
     _component()(key=key, data=[html], on_action_change=report)
 
 
-def prepare(screens: Mapping[str, Markup], *, key: str) -> None:
-    """Send HTML ahead of time. A button with one of these names as its `data-prepared` shows it at once."""
-    _component()(key=key, data=["", screens])
+def prepare(screens: Mapping[str, Markup] | str, *, key: str, on_painted: Callable[[], None]) -> None:
+    """Send HTML ahead of time. A button with one of these names as its `data-prepared` shows it at once.
+
+    Given a new token in place of screens, it calls back once the browser has had time to paint what came before.
+    """
+    _component()(key=key, data=["", screens], on_action_change=on_painted)
 
 
 def text(words: str) -> None:

@@ -51,8 +51,11 @@ def query_terms(folded: str) -> list[str]:
 
 def shared_words(folded: str, query: Sequence[str]) -> list[str]:
     """The words of a text that match a query's terms, as a reader would name them."""
-    words = _WORD.findall(folded) + [word for run in _RUN.findall(folded) for word in _split(run)]
-    return [word for word in dict.fromkeys(words) if any(term in query for term in terms(word))]
+    words = [word for word in dict.fromkeys(_WORD.findall(folded)) if word not in _STOP]
+    stems = _STEMMER.stemWords([_BASE.get(word, word) for word in words])
+    chinese = dict.fromkeys(word for run in _RUN.findall(folded) for word in _split(run))
+    shared = [word for word, stem in zip(words, stems, strict=True) if stem in query]
+    return shared + [word for word in chinese if any(term in query for term in terms(word))]
 
 
 def _stems(folded: str) -> list[str]:

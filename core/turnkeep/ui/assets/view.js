@@ -40,7 +40,12 @@ function draw(root, html) {
 }
 
 export default function ({ data: [html, prepared], parentElement, setTriggerValue }) {
-  if (prepared) return void (window.turnkeepPrepared = prepared)
+  if (prepared) {
+    clearTimeout(window.turnkeepPainting)
+    if (typeof prepared !== "string") return void (window.turnkeepPrepared = prepared)
+    window.turnkeepPainting = setTimeout(() => setTriggerValue("action", prepared), 150)
+    return () => clearTimeout(window.turnkeepPainting)
+  }
   const root = parentElement.querySelector(".tk") ?? parentElement.appendChild(document.createElement("div"))
   root.className = "tk"
   draw(root, html)
@@ -49,7 +54,7 @@ export default function ({ data: [html, prepared], parentElement, setTriggerValu
     const action = { ...element.dataset, ...more }, ready = window.turnkeepPrepared?.[action.prepared]
     if (!ready) return setTriggerValue("action", action)
     draw(root, ready)
-    requestAnimationFrame(() => setTimeout(() => setTriggerValue("action", action), 10))  // After the paint.
+    requestAnimationFrame(() => setTimeout(() => setTriggerValue("action", { ...action, painted: "" }), 10))  // After the paint.
   }
   const closeMenus = keep => root.querySelectorAll(".tk-menu[open]").forEach(menu => (menu.open = menu === keep))
   root.onchange = ({ target }) => target.dataset.act && report(target, { value: target.value })

@@ -39,6 +39,7 @@ def act(work: Workspace, action: Action) -> None:
     elif action["act"] == "chunk":
         explaining.chunk(work, int(action["chunk"]), int(action.get("turn", 0)))
     elif _look(work, action):
+        desk(work).painted = "painted" in action
         st.rerun([BOARD, verdict.FRAGMENT, NEIGHBOURS])
     else:
         _change(work, action)

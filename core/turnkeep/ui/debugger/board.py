@@ -63,6 +63,11 @@ class Board:
         )
         return html, scene
 
+    def jumps(self, turn: int) -> dict[str, int]:
+        overview = self.overview
+        happened = (overview.evictions, overview.compressions, overview.switches) if overview else ((), (), ())
+        return {name: _next(turns, turn) for name, turns in zip(_JUMPS, happened, strict=True)}
+
     def _panels(self, scene: Scene) -> Markup:
         work, log = self.work, scene.run.transcript
         commanded = any(isinstance(step, Command) for step in log.steps[log.turns[-1].stop :])
@@ -77,7 +82,6 @@ class Board:
 
     def _header(self, turn: int, scene: Scene | None) -> Markup:
         work, overview = self.work, self.overview
-        happened = (overview.evictions, overview.compressions, overview.switches) if overview else ((), (), ())
         return view.render(
             "debugger/templates/header.html",
             turn=turn,
@@ -86,7 +90,7 @@ class Board:
             flow=scene and scene.came_and_went(),
             recorded=work.is_recorded(turn),
             other="" if work.recorded is None else "replay" if work.wants_recorded else "recorded",
-            jumps={name: _next(turns, turn) for name, turns in zip(_JUMPS, happened, strict=True)},
+            jumps=self.jumps(turn),
             overview=overview,
             dollars=overview and money(overview.cost.dollars),
             no_chart=self.no_chart,

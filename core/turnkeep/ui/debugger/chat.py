@@ -14,7 +14,7 @@ from turnkeep.messages import Message
 from turnkeep.ui import view
 from turnkeep.ui.debugger.scene import Fate, Scene, turn_of
 
-_PAGE = 30
+_PAGE = 14
 """Messages are shown three such pages at a time, so stepping through turns seldom changes which."""
 _MOST_MATCHES = 60
 _EXCERPT_CHARS, _SELECTED_CHARS = 600, 20_000

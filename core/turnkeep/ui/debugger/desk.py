@@ -21,6 +21,8 @@ class Desk:
     """The live turn that this tab started last, and the draft that it was given."""
     drawings: int = 0
     """How often the board was drawn. What was prepared for an earlier drawing is out of date."""
+    painted: bool = False
+    """The browser shows the latest drawing, so preparing the next ones will not delay it."""
 
 
 def desk(work: Workspace) -> Desk:

@@ -56,8 +56,14 @@ def _draw(board: Board, replying: chat.Reply | None) -> None:
 
 @st.fragment(key=actions.NEIGHBOURS)
 def _prepare_neighbours(board: Board) -> None:
-    """Send the turns on either side ahead of time, so that a step shows without waiting for the server."""
-    work = board.work
+    """Send the turns that the header's buttons lead to ahead of time, so that they show without a wait."""
+    work, arranged = board.work, desk(board.work)
+    painted, arranged.painted = arranged.painted, False
+    turns = {work.turn - 1, work.turn + 1, *board.jumps(work.turn).values()} if painted else ()
     with contextlib.suppress(TurnkeepError):  # The board has shown it.
-        turns = [turn for turn in (work.turn - 1, work.turn + 1) if 1 <= turn <= len(work.run)]
-        view.prepare({f"{desk(work).drawings}-{turn}": board.render(turn)[0] for turn in turns}, key="neighbours")
+        screens = {f"{arranged.drawings}-{n}": board.render(n)[0] for n in turns if 1 <= n <= len(work.run)}
+        view.prepare(
+            screens if painted else f"drawing {arranged.drawings}",
+            key="neighbours",
+            on_painted=lambda: setattr(arranged, "painted", True),
+        )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from turnkeep.trace import SECTIONS, Trace
@@ -47,7 +48,7 @@ def timeline(overview: Overview) -> go.Figure:
 def _areas(shown: Sequence[Trace], turns: int) -> list[dict[str, Any]]:
     """One stepped area for each section: a few paths, where bars would be thousands."""
     padded = [shown[0], *shown, shown[-1]]
-    x = [0, *(trace.turn for trace in shown), turns + 1]
+    x = np.array([0, *(trace.turn for trace in shown), turns + 1])  # Plotly copies a list item by item, twice.
     areas: list[dict[str, Any]] = [
         {
             "type": "scatter",
@@ -61,14 +62,14 @@ def _areas(shown: Sequence[Trace], turns: int) -> list[dict[str, Any]]:
             "hoverinfo": "skip",
         }
         for section in SECTIONS
-        if any(y := [trace.budget.used[section] for trace in padded])
+        if (y := np.array([trace.budget.used[section] for trace in padded])).any()
     ]
-    totals = {"x": x[1:-1], "y": [trace.budget.total for trace in shown], "mode": "none"}
+    totals = {"x": x[1:-1], "y": np.array([trace.budget.total for trace in shown]), "mode": "none"}
     return [*areas, {"type": "scatter", **totals, "hovertemplate": "Turn %{x:,}: %{y:,} tokens<extra></extra>"}]
 
 
 def _marks(turns: Sequence[int], stride: int, height: float, symbol: str, colour: str) -> dict[str, Any]:
     spaced = list({turn // (stride * 3 - 2): turn for turn in turns}.values())
     marker = {"symbol": symbol, "size": 6, "color": colour}
-    points = {"x": spaced, "y": [height] * len(spaced)}
+    points = {"x": np.array(spaced), "y": np.full(len(spaced), height)}
     return {"type": "scatter", "mode": "markers", **points, "marker": marker, "hoverinfo": "skip"}

@@ -6,11 +6,12 @@ from contextvars import ContextVar
 
 import streamlit as st
 
+from turnkeep.engine import Engine
 from turnkeep.errors import TurnkeepError
+from turnkeep.messages import Message
 from turnkeep.samples import bundle_root
 from turnkeep.settings import Settings
 from turnkeep.store import Store
-from turnkeep.tokens import load_tokenizer
 from turnkeep.ui import view
 from turnkeep.ui.shell import address, failures, pulse, sidebar
 from turnkeep.ui.shell.workspace import Workspace, page_script, workspace
@@ -31,7 +32,8 @@ def warm_up() -> None:
     """Load what the first page needs while the browser is still starting. That page reports any failure."""
     with _warming, contextlib.suppress(TurnkeepError):
         Store.shared()
-        load_tokenizer(Settings().tokenizer)
+        Engine([Message("user", "Hello"), Message("assistant", "Hello")]).replay(Settings()).traces()
+        view.compile_templates("debugger/", "shell/")
 
 
 def run() -> None:

@@ -1,3 +1,0 @@
-from turnkeep.cli import main
-
-main()
