@@ -53,7 +53,8 @@ class Versions:
         known = [thing.latest.fact for _, thing, how in links if thing and how == "repeats"]
         repeats = known[0] if known and len(known) == len(mention.values) else None
         remembered = book.by_user and any(old.persistent for old in stale)
-        vital = stale or (book.by_user and any(value.kind in UNIQUE for value in values))
+        kinds = {value.kind for value in values}
+        vital = stale or (book.by_user and not kinds.isdisjoint(UNIQUE)) or kinds >= {"id", "amount"}
         fact = book.draft(
             "key_data",
             mention.text,
