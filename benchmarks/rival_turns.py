@@ -76,7 +76,7 @@ class MatrixStore(BasePydanticVectorStore):
         raise NotImplementedError("Memory never deletes.")
 
     def query(self, query: Any, **_: Any) -> VectorStoreQueryResult:
-        scores = self._matrix @ np.array(query.query_embedding, np.float32) if self._nodes else np.zeros(0)
+        scores = np.vecdot(self._matrix, np.array(query.query_embedding, np.float32)) if self._nodes else np.zeros(0)
         best = np.argsort(-scores)[: query.similarity_top_k]
         return VectorStoreQueryResult([self._nodes[n] for n in best], scores[best].tolist())
 

@@ -6,6 +6,7 @@ means, so that the turns that compress or flush count. A first replay indexes th
 a slider replay is the same log again under another window.
 """
 
+import gc
 import itertools
 import statistics
 import tempfile
@@ -72,6 +73,8 @@ def _race(
 def _replays(history: Sequence[Message], settings: Settings, models: ModelHub | None) -> list[float]:
     """Milliseconds a turn, for the first replay and for a slider's."""
     engine = Engine((), models)
+    gc.collect()
+    gc.freeze()  # Or each full collection would also walk the rivals' libraries and the other contenders.
 
     def first() -> None:
         engine.extend(history)

@@ -79,3 +79,20 @@ def test_the_reused_prefix_in_the_trace_is_what_the_requests_share():
         head = before.trace.memory.tokens + before.trace.summary.tokens
         assert same <= after.trace.prefix.tokens <= same + head + tokenizer.per_request
     assert {"", "summary", "eviction"} <= {turn.trace.prefix.cause for turn in turns}
+
+
+def test_class_a_messages_do_not_lend_their_room():
+    log = [*small_talk(60), Command("set_class", "A", message=110)]
+    asked = replay(log, mode="recall", compress_to=0.8).ask("What did we say earlier about owls, rivers and clouds?")
+    assert shown(asked.trace) == [110, 111, *range(114, 121)]
+
+
+def test_a_message_with_two_stale_values_brings_both_corrections():
+    log = said("The frame costs $450. The saddle costs $80.")
+    for n, text in enumerate(["Sorry, the frame costs $480.", "Sorry, the saddle costs $95."]):
+        log += [*small_talk(3, 3 * n), *said(text)]
+    asked = replay(
+        [*log, *small_talk(60, 6)], summary=False, by_class=False, fill_recall=False, top_k=1, chain_records=0
+    )
+    retrieved = "".join(asked.ask("Was the frame $450 and the saddle $80?").trace.retrieval.lines)
+    assert all(value in retrieved for value in ("$450", "$480", "$95"))

@@ -104,7 +104,10 @@ ITEMS = [
 ]
 PARTS = [
     {"role": "user", "parts": [{"type": "text", "content": "Weather?"}]},
-    {"role": "assistant", "parts": [{"type": "tool_call", "id": "c1", "name": "weather", "arguments": {"city": "Oslo"}}]},
+    {
+        "role": "assistant",
+        "parts": [{"type": "tool_call", "id": "c1", "name": "weather", "arguments": {"city": "Oslo"}}],
+    },
     {"role": "tool", "parts": [{"type": "tool_call_response", "id": "c1", "response": "Rain"}]},
     {"role": "assistant", "parts": [{"type": "text", "content": "It rains."}]},
 ]
@@ -287,5 +290,7 @@ CLAUDE_CODE = lines(
     code_line(4, "user", [RESULT]),
     code_line(5, "assistant", [{"type": "text", "text": "It rains."}], "m2"),
 )
-TABLE = 'conversation_id,role,message,timestamp\n7,customer,"Hello, there",2025-06-01 10:00\n7,agent,Hi,2025-06-01 10:01\n'
+TABLE = (
+    'conversation_id,role,message,timestamp\n7,customer,"Hello, there",2025-06-01 10:00\n7,agent,Hi,2025-06-01 10:01\n'
+)
 TEXT = "Be brief.\n\n[2025-06-01 10:00] User: Hello\nthere\nBob: Hi\nUser:"

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from turnkeep.engine import budget, summary
 from turnkeep.engine.eviction import record
-from turnkeep.engine.exchange import count_protected, slots_of, tokens_of
+from turnkeep.engine.exchange import Exchange, count_protected, slots_of, tokens_of
 from turnkeep.engine.moment import Moment
 from turnkeep.engine.state import State
 from turnkeep.facts import Digest
@@ -51,10 +51,11 @@ class Draft:
         return frozenset([s.message for e in (*self.window, self.current) for s in e.slots if s.limit is None])
 
     def drop_exchanges(self, until_free: int, keep: int, rule: EvictionRule, why: str) -> None:
-        """Hide the oldest exchanges, but not the newest `keep`, nor pins while any are kept."""
+        """Hide the oldest exchanges, but not the newest `keep`. Pins stay while any do, and class A is not lent."""
         missing, staying, older = until_free - self.free, [], max(0, len(self.window) - keep)
         for exchange in self.window[:older]:
-            if missing > 0 and not (keep and self.state.pinned and not self.state.pinned.isdisjoint(exchange.ids)):
+            pinned = keep and self.state.pinned and not self.state.pinned.isdisjoint(exchange.ids)
+            if missing > 0 and not pinned and not (rule == "lent" and self._binds(exchange)):
                 missing -= self._hide(exchange.slots, rule, why)
             else:
                 staying.append(exchange)
@@ -142,6 +143,13 @@ class Draft:
 
     def protected(self) -> int:
         return count_protected(self.window, self.moment.settings.keep_last)
+
+    def _binds(self, exchange: Exchange) -> bool:
+        """It is class A, and says something that memory lacks."""
+        if self.state.grade(exchange.ids, self.moment) != "A":
+            return False
+        stated = [fact for id in exchange.ids for fact in self.moment.transcript.ledger.stated(id)]
+        return not stated or any(fact.text not in self.memory.text for fact in stated)
 
     def _example_tokens(self) -> int:
         return sum(self.state.frame.examples[: self.examples])

@@ -5,6 +5,7 @@ import io
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 from turnkeep.errors import InputError
 from turnkeep.logs import limits
@@ -89,7 +90,7 @@ def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
         return member.read(info.file_size)
 
 
-def read_stream(stream: io.BufferedIOBase, what: str, limit: int) -> bytes:
+def read_stream(stream: BinaryIO | io.BufferedIOBase, what: str, limit: int) -> bytes:
     buffer = io.BytesIO()
     while chunk := stream.read(limits.MB):
         buffer.write(chunk)

@@ -158,7 +158,7 @@ def test_a_confirmed_value_yields_only_to_the_user():
 
 def test_a_chain_leads_to_the_newest_value_and_sees_nothing_later_than_asked():
     ledger = read("The fee is $100.", "Noted.", "Sorry, I meant $120.", "Noted.", "Correction: it's $130.")
-    assert [tuple(ledger.chain(0, upto)) for upto in (2, 3, 5)] == [((), None), ((2,), 2), ((4, 2), 4)]
+    assert [tuple(ledger.chain(0, upto)) for upto in (2, 3, 5)] == [((), ()), ((2,), (2,)), ((4, 2), (4,))]
 
 
 def test_questions_and_to_dos_close():

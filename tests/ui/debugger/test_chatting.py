@@ -56,8 +56,9 @@ def test_the_local_model_replies_a_slider_changes_evictions_and_a_restart_loses_
     page.goto("about:blank")
     dashboard.restart()
     tab.open(address)
-    expect(page.locator(".tk-message")).to_have_count(44)
     expect(page.locator("#message-43")).to_contain_text(reply.text)
+    tab.click("14 earlier messages")
+    expect(page.locator("#message-0")).to_contain_text("My name is Imogen.")
     expect(tab.panel("Budget")).to_contain_text("of 200,000 tokens")
 
 

@@ -1,5 +1,6 @@
 """Every message's reading, and the facts that the log has stated and ended."""
 
+import functools
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -72,6 +73,7 @@ class Ledger:
         self._seen: dict[tuple[str, str], int] = {}
         self._rules: dict[int, list[Fact]] = {}
         """For a message that does little but give or accept rules, those rules."""
+        self._settled_chain = functools.lru_cache(100_000)(self._chain)
 
     def add(self, message: Message, time: datetime) -> None:
         self._book.open(message, time)
@@ -124,12 +126,16 @@ class Ledger:
         return list(found.values())
 
     def chain(self, message: int, upto: int) -> Chain:
+        """The last message may yet be taken back, so only what leaves it out is kept for the next replay."""
+        return (self._settled_chain if upto < len(self.readings) else self._chain)(message, upto)
+
+    def _chain(self, message: int, upto: int) -> Chain:
         chain = self._reader.versions.chain(message, upto)
         endings = [self.ending(fact, upto) for fact in self._book.stated[message] if fact.field != "key_data"]
         later = [self._last(ending, upto) for ending in endings if ending and ending.how in ("superseded", "revoked")]
         if not later:
             return chain
-        return Chain(tuple(sorted({*chain.related, *later}, reverse=True)), max(chain.superseded_by or 0, *later))
+        return Chain(tuple(sorted({*chain.related, *later}, reverse=True)), tuple({*chain.successors, *later}))
 
     def withdrawn(self, message: int, upto: int) -> bool:
         """The message gives a rule that no longer stands, or is the short reply that accepted it."""

@@ -25,8 +25,12 @@ class Chain(NamedTuple):
 
     related: tuple[int, ...] = ()
     """Messages with their other values, corrections and qualifiers, newest first."""
-    superseded_by: int | None = None
-    """The message with the current value, if this one's is stale."""
+    successors: tuple[int, ...] = ()
+    """For each of this message's values that is stale, the message with the current one."""
+
+    @property
+    def superseded_by(self) -> int | None:
+        return max(self.successors, default=None)
 
 
 class Versions:
@@ -130,7 +134,7 @@ class Versions:
 
     def chain(self, message: int, upto: int) -> Chain:
         related: set[int] = set()
-        newest = None
+        newest: set[int] = set()
         for thing in self._things.get(message, ()) if message < upto else ():
             records = [record for record in thing.records if record.message < upto]
             changes = [record for record in records if record.fact.supersedes or not record.current]
@@ -140,8 +144,8 @@ class Versions:
             for record in records:
                 ending = self._book.endings.get(record.fact.id) if record.message == message else None
                 if ending and ending.message < upto and successors and successors[-1].message > message:
-                    newest = max(newest or 0, successors[-1].fact.sources[0])
-        return Chain(tuple(sorted(related - {message}, reverse=True)), newest)
+                    newest.add(successors[-1].fact.sources[0])
+        return Chain(tuple(sorted(related - {message}, reverse=True)), tuple(sorted(newest)))
 
     def _keep_remarks(self, thing: Thing) -> None:
         """What a speaker adds between giving a price and correcting it qualifies it, in whatever words."""

@@ -120,13 +120,13 @@ class Block:
         """A successor comes even if the window holds it, since only here is it marked as current."""
         ledger, task = self._moment.transcript.ledger, self._ranking.query.task
         successors: dict[int, int | None] = {}
-        waiting = [hit, *others]
+        waiting, current = [hit, *others], set[int]()
         while waiting:
             id = waiting.pop()
-            successors[id] = successor = ledger.chain(id, task).superseded_by
-            if successor is not None and successor not in successors and successor not in self.picks:
-                waiting.append(successor)
-        current = set(successors.values())
+            chain = ledger.chain(id, task)
+            successors[id] = chain.superseded_by
+            current.update(chain.successors)
+            waiting += [later for later in chain.successors if later not in successors and later not in self.picks]
         picks = [self._record(id, hit, successors[id], id in current) for id in sorted(successors, reverse=True)]
         cost = self._moment.meter.text(_CHAIN_HEADING) + sum(pick.tokens for pick in picks)
         if cost > self.left:

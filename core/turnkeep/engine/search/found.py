@@ -50,7 +50,7 @@ class Found:
         if relevance < max(settings.recall_evidence * of_setting, inside * of_window):
             return ""
         asks = f'refers back ("{pointer}")' if pointer else "asks a question"
-        rival = f", against {inside:.2f} inside it" if inside else ""
+        rival = f", against {inside:.2f} inside it" if 0 < inside <= relevance else ""
         return f"The message {asks}, and message {id}, outside the window, has a relevance of {relevance:.2f}{rival}."
 
     def demand(self, held: frozenset[int]) -> int:

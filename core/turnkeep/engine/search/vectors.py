@@ -18,7 +18,7 @@ class Vectors:
         self._rows = Column(np.float32)
         self._passages = Column(np.intp)
         self._block_sums: list[Scores] = []
-        self._centred: tuple[int, Scores, Scores] | None = None
+        self._centred: tuple[int, Scores, Column] | None = None
 
     def extend(self, rows: Scores, passages: Sequence[int], sources: int) -> None:
         self._rows.extend(rows)
@@ -42,18 +42,19 @@ class Vectors:
         start, stop = np.searchsorted(passages, (among.start, among.stop)) if among else (0, count)
         direction = query - centre
         direction /= max(float(np.linalg.norm(direction)), 1e-6)
-        return passages[start:stop], (self._rows.first(stop)[start:] @ direction - centre @ direction) / lengths[
-            start:stop
-        ]
+        # Row by row: a matrix product would wake BLAS threads, which then spin and slow the embedder down.
+        products = np.vecdot(self._rows.first(stop)[start:], direction)
+        return passages[start:stop], (products - centre @ direction) / lengths[start:stop]
 
     def _centre(self, count: int) -> tuple[Scores, Scores]:
         """The centre of the first `count` rows, and each row's distance from it. It moves once in a block of rows."""
-        rows, blocks = self._rows.first(count), count // _BLOCK
-        if self._centred is None or self._centred[0] != count:
-            total = self._block_sums[blocks - 1] if blocks else rows.sum(axis=0)
-            centre = total / np.float32((blocks * _BLOCK or count) + _CAUTION)
-            self._centred = (count, centre, np.sqrt(np.maximum(1 - 2 * (rows @ centre) + centre @ centre, 1e-6)))
-        return self._centred[1:]
+        rows, centred = self._rows.first(count), count // _BLOCK * _BLOCK or count
+        if self._centred is None or self._centred[0] != centred:
+            total = self._block_sums[count // _BLOCK - 1] if count >= _BLOCK else rows.sum(axis=0)
+            self._centred = (centred, total / np.float32(centred + _CAUTION), Column(np.float32))
+        _, centre, lengths = self._centred
+        lengths.extend(np.sqrt(np.maximum(1 - 2 * np.vecdot(rows[len(lengths) :], centre) + centre @ centre, 1e-6)))
+        return centre, lengths.first(count)
 
 
 def blend(rows: Scores, texts: Sequence[str]) -> Scores:
