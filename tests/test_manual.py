@@ -74,3 +74,10 @@ def test_python_examples_run_and_their_session_is_stored(page, replies, monkeypa
             exec(example, {})
     (stored,) = Store().sessions()
     assert [message.text for message in Session.open(stored.id).messages[1:]] == ["The Miramar."] * replies
+
+
+@pytest.mark.parametrize("page", ["fixing.md", "formats.md", "memory.md", "retrieval.md"])
+def test_an_example_meets_its_own_assertions(page):
+    (example,) = blocks(ROOT / "docs" / page, "python")
+    assert "assert" in example
+    exec(example, {})
