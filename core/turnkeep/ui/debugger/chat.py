@@ -55,7 +55,7 @@ def transcript(scene: Scene | None, chat: Chat, *, controls: bool = False) -> Ma
     messages = chat.replay.transcript.messages[: chat.replay.transcript.settled]
     cause, selected = (scene.trace.message, scene.selected) if scene else (len(messages) - 1, None)
     focus = next(id for id in (chat.around, selected, min(cause + 1, len(messages) - 1)) if id is not None)
-    start = max(0, min(focus // _PAGE - 1, len(messages) // _PAGE - 2)) * _PAGE
+    start = max(0, min(focus // _PAGE - 1, (len(messages) - 1) // _PAGE - 2)) * _PAGE
     found = _matches(messages, chat.search) if chat.search else None
     ids = range(start, min(start + 3 * _PAGE, len(messages))) if found is None else found[-_MOST_MATCHES:]
     return view.render(
