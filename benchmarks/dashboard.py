@@ -66,6 +66,7 @@ def _bare_app(folder: Path) -> Path:
 
 def _open(browser: Browser, url: str, ready: str) -> Tab:
     tab = Tab(browser, url)
+    tab.page.unroute_all()  # The tests' watch for outside requests delays every request.
     tab.page.wait_for_selector(ready, state="attached")
     tab.idle()
     return tab
@@ -91,8 +92,8 @@ def _slide(tab: Tab, share: float, changes: list[str]) -> float:
     slider = page.get_by_test_id("stSlider").first
     track, thumb = slider.bounding_box(), slider.get_by_role("slider").bounding_box()
     assert track and thumb
-    height = thumb["y"] + thumb["height"] / 2
-    page.mouse.move(thumb["x"] + thumb["width"] / 2, height)
+    height = thumb["y"]  # The box is that of a hidden input, whose corner is at the thumb's centre.
+    page.mouse.move(thumb["x"], height)
     page.mouse.down()
     page.mouse.move(track["x"] + 6 + (track["width"] - 12) * share, height)
     page.evaluate(_WATCH, ["pointerup", changes])

@@ -1,11 +1,8 @@
 """`turnkeep` alone: launch the dashboard."""
 
-import importlib
 import json
 import os
 import socket
-import threading
-import time
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -45,17 +42,7 @@ def dashboard(
     from turnkeep.samples import bundle_root
 
     flags = [*_safety_flags(bundle_root() / ".streamlit" / "config.toml"), f"--server.headless={no_browser}"]
-    threading.Thread(target=_warm_up, daemon=True).start()
     cli.main(["run", str(bundle_root() / "app.py"), *flags, *[f"--server.port={port}"] * bool(port)], "turnkeep")
-
-
-def _warm_up() -> None:
-    """Once the server has its settings, get the first page ready while the browser loads."""
-    from streamlit import runtime
-
-    while not runtime.exists():
-        time.sleep(0.02)
-    importlib.import_module("turnkeep.ui.shell").warm_up()
 
 
 def _require_free(port: int) -> None:

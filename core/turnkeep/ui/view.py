@@ -8,7 +8,7 @@ scrolls a pane back to its top.
 import functools
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import jinja2
 import streamlit as st
@@ -18,6 +18,18 @@ from turnkeep.ui import safe, theme
 
 Action: TypeAlias = Mapping[str, str]
 """The `data-*` attributes of what was used, and the `value` of an input."""
+
+
+class Previews(NamedTuple):
+    """Where the browser fetches what some actions lead to, and shows it before it reports them.
+
+    The `data-*` attributes of the HTML's root say what it shows. They go with each fetch, and with the next report,
+    which is the action `previewed` if the user does nothing else. Buttons with `data-ahead` are fetched unasked.
+    """
+
+    address: str
+    acts: tuple[str, ...]
+
 
 FOLDER = Path(__file__).parent
 _TEMPLATES = jinja2.Environment(
@@ -48,22 +60,16 @@ def compile_templates(*folders: str) -> None:
         _TEMPLATES.get_template(name)
 
 
-def show(html: Markup, *, key: str, on_action: Callable[[Action], None] | None = None) -> None:
+def show(
+    html: Markup, *, key: str, on_action: Callable[[Action], None] | None = None, previews: Previews | None = None
+) -> None:
     """Show rendered HTML. `on_action` is a Streamlit callback, so it runs before the rerun that a click causes."""
 
     def report() -> None:
         if on_action and (action := st.session_state[key].get("action")):
             on_action(action)
 
-    _component()(key=key, data=[html], on_action_change=report)
-
-
-def prepare(screens: Mapping[str, Markup] | str, *, key: str, on_painted: Callable[[], None]) -> None:
-    """Send HTML ahead of time. A button with one of these names as its `data-prepared` shows it at once.
-
-    Given a new token in place of screens, it calls back once the browser has had time to paint what came before.
-    """
-    _component()(key=key, data=["", screens], on_action_change=on_painted)
+    _component()(key=key, data=[html, previews], on_action_change=report)
 
 
 def text(words: str) -> None:

@@ -74,6 +74,27 @@ def test_turns_are_selected_by_key_timeline_reply_and_jump_and_survive_a_reload(
     expect(heading).to_have_text("Turn 1 of 40")
 
 
+def test_a_previewed_turn_is_scrolled_to_and_the_next_action_takes_it_along(visit, stored):
+    tab = visit(stored(small_talk(60)))
+    page, heading = tab.page, tab.panel("Turns").get_by_role("heading")
+    page.wait_for_selector(".js-plotly-plot .nsewdrag")
+    ruler = page.locator(".tk-ruler").bounding_box()
+    with page.expect_response(re.compile("previews.*timeline")) as answer:
+        page.mouse.click(ruler["x"] + ruler["width"] * 29.5 / 60, ruler["y"] + 40)
+    assert "Turn 30 of 60" in answer.value.text()
+    assert page.request.get(answer.value.url.replace("previews/", "previews/x")).status == 404
+    expect(page).to_have_url(re.compile("turn=30"))
+    expect(page.locator(".tk-message.cause")).to_be_in_viewport(ratio=0.9)
+
+    page.evaluate("""async () => {
+        const press = name => document.querySelector(name).click()
+        press("[aria-label='Next turn']")
+        while (document.querySelector(".tk-board").dataset.shown !== "31") await new Promise(setTimeout)
+        press("[data-act=fork]")
+    }""")
+    expect(heading).to_have_text("Turn 31 of 31")
+
+
 def test_sliders_are_a_draft_with_a_verdict_and_undo(visit, stored):
     twin = stored(small_talk(1), title="Twin")
     session = stored([*PRICE, *small_talk(30)], title="Twin", by_class=False)

@@ -1,9 +1,12 @@
 // Shows HTML that Python rendered, and reports what is clicked or typed. See view.py.
 
+const ROWS_IN_VIEW = 8, SETTLE_MS = 120
+
 // Change only what differs, so that scroll positions, focus and open details survive a rerun.
 function patch(old, fresh) {
   if (old.isEqualNode(fresh)) return
   if (old.nodeName !== fresh.nodeName || old.nodeType !== Node.ELEMENT_NODE) return old.replaceWith(fresh)
+  if (old.nodeName === "DIV" && old.dataset.message !== fresh.dataset.message) return old.replaceWith(fresh)
   for (const { name } of [...old.attributes]) if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name)
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value)
   if (old.nodeName === "INPUT" && old !== document.activeElement) old.value = fresh.value
@@ -32,30 +35,62 @@ function reveal(root) {
   }
 }
 
+// In a pane that is about to scroll, rows far from where it will stop are laid out after those in view are painted.
+function putOff(pane) {
+  const target = pane.querySelector("[data-reveal]"), rows = [...pane.children]
+  const moves = target ? pane.revealed !== target.dataset.reveal : pane.topped !== pane.dataset.top
+  const stop = target ? rows.findIndex(row => row.contains(target)) : 0
+  return moves ? rows.filter((_, at) => Math.abs(at - stop) > ROWS_IN_VIEW) : []
+}
+
 function draw(root, html) {
   const fresh = document.createElement("template")
   fresh.innerHTML = html
   patchChildren(root, fresh.content)
-  requestAnimationFrame(() => reveal(root))
+  const later = [...root.querySelectorAll(".tk-scroll")].flatMap(putOff)
+  later.forEach(row => row.classList.add("tk-later"))
+  requestAnimationFrame(() => {
+    reveal(root)
+    setTimeout(() => later.forEach(row => row.classList.remove("tk-later")), 30)
+  })
 }
 
-export default function ({ data: [html, prepared], parentElement, setTriggerValue }) {
-  if (prepared) {
-    clearTimeout(window.turnkeepPainting)
-    if (typeof prepared !== "string") return void (window.turnkeepPrepared = prepared)
-    window.turnkeepPainting = setTimeout(() => setTriggerValue("action", prepared), 150)
-    return () => clearTimeout(window.turnkeepPainting)
+// The function that reports an action. `root.waiting` counts the actions that Python has not heard of.
+function reporter(root, [address, acts], send) {
+  const fetched = new Map(), shown = () => root.firstElementChild.dataset
+  const preview = action => {
+    const url = `${address}?${new URLSearchParams({ ...shown(), ...action })}`
+    if (!fetched.has(url)) fetched.set(url, fetch(url).then(answer => answer.ok && answer.text(), () => false))
+    return fetched.get(url)
   }
+  const tell = action => {
+    send("action", { ...(root.waiting && shown()), ...action })
+    root.waiting = 0
+  }
+  const whenSettled = work => {
+    clearTimeout(root.settling)
+    root.settling = setTimeout(work, SETTLE_MS)
+  }
+  if (address && !root.waiting) whenSettled(() => root.querySelectorAll("[data-ahead]:enabled").forEach(each => preview(each.dataset)))
+
+  return async (element, more) => {
+    const action = { ...element.dataset, ...more }
+    clearTimeout(root.settling)
+    if (!acts.includes(action.act)) return tell(action)
+    const mine = (root.waiting = (root.waiting ?? 0) + 1), html = await preview(action)
+    if (mine !== root.waiting) return
+    if (!html) return tell(action)
+    draw(root, html)
+    whenSettled(() => tell({ act: "previewed" }))
+  }
+}
+
+export default function ({ data: [html, previews], parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".tk") ?? parentElement.appendChild(document.createElement("div"))
   root.className = "tk"
-  draw(root, html)
+  if (!root.waiting) draw(root, html)
 
-  const report = (element, more) => {
-    const action = { ...element.dataset, ...more }, ready = window.turnkeepPrepared?.[action.prepared]
-    if (!ready) return setTriggerValue("action", action)
-    draw(root, ready)
-    requestAnimationFrame(() => setTimeout(() => setTriggerValue("action", { ...action, painted: "" }), 10))  // After the paint.
-  }
+  const report = reporter(root, previews ?? ["", []], setTriggerValue)
   const closeMenus = keep => root.querySelectorAll(".tk-menu[open]").forEach(menu => (menu.open = menu === keep))
   root.onchange = ({ target }) => target.dataset.act && report(target, { value: target.value })
   root.onclick = ({ target }) => {

@@ -15,8 +15,10 @@ from turnkeep.ui.shell import Workspace, verdict
 from turnkeep.ui.shell.presets import apply_preset
 from turnkeep.ui.view import Action
 
-BOARD, NEIGHBOURS = "board", "neighbours"
-"""The keys of the page's fragments."""
+BOARD = "board"
+"""The key of the board's fragment."""
+SELECTING = ("turn", "timeline", "pick")
+"""The actions that `selection` knows."""
 _DIALOGS: dict[str, Callable[[Workspace], None]] = {
     "assistant": editing.assistant,
     "call": editing.tool_call,
@@ -34,13 +36,14 @@ _DIALOGS: dict[str, Callable[[Workspace], None]] = {
 
 @shell.callback
 def act(work: Workspace, action: Action) -> None:
+    if "shown" in action:
+        _select(work, int(action["shown"]), int(action["picked"]) if action["picked"] else None)
     if action["act"] == "dialog":
         _DIALOGS[action["name"]](work)
     elif action["act"] == "chunk":
         explaining.chunk(work, int(action["chunk"]), int(action.get("turn", 0)))
     elif _look(work, action):
-        desk(work).painted = "painted" in action
-        st.rerun([BOARD, verdict.FRAGMENT, NEIGHBOURS])
+        st.rerun([BOARD, verdict.FRAGMENT])
     else:
         _change(work, action)
         st.rerun()
@@ -50,12 +53,10 @@ def _look(work: Workspace, action: Action) -> bool:
     """Carry out an action that changes only what is looked at, and say whether it was one."""
     arranged = desk(work)
     match action["act"]:
-        case "turn":
-            _select(work, int(action["turn"]))
-        case "timeline":
-            _select(work, int(float(action["value"]) * len(work.run)) + 1)
-        case "pick":
-            _pick(work, int(action["message"]))
+        case "previewed":
+            pass
+        case name if name in SELECTING:
+            _select(work, *selection(work, action))
         case "show":
             _select(work, None, int(action["message"]))
             arranged.search = ""
@@ -104,9 +105,15 @@ def _select(work: Workspace, turn: int | None, message: int | None = None) -> No
     desk(work).around = None
 
 
-def _pick(work: Workspace, message: int) -> None:
-    """A reply selects its turn, as does a message that comes after the turn on screen. Others show their fate in it."""
-    log = work.engine.transcript
+def selection(work: Workspace, action: Action) -> tuple[int, int | None]:
+    """The turn and the message that an action selects. It changes nothing.
+
+    A reply selects its turn, as does a message that comes after the turn on screen. Others show their fate in it.
+    """
+    log, turns = work.engine.transcript, len(work.run)
+    if action["act"] != "pick":
+        turn = int(action["turn"]) if action["act"] == "turn" else int(float(action["value"]) * turns) + 1
+        return min(max(turn, 1), turns), None
+    message, shown = int(action["message"]), int(action.get("shown", work.turn))
     own = turn_of(log, message)
-    moves = own and (log.messages[message].role == "assistant" or own > work.turn)
-    _select(work, own if moves else None, message)
+    return own if own and (log.messages[message].role == "assistant" or own > shown) else shown, message

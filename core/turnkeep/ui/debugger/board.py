@@ -13,7 +13,7 @@ from turnkeep.entries import Command
 from turnkeep.errors import TurnkeepError
 from turnkeep.ui import view
 from turnkeep.ui.debugger import chat, live, panels
-from turnkeep.ui.debugger.desk import desk
+from turnkeep.ui.debugger.desk import Desk
 from turnkeep.ui.debugger.scene import Scene
 from turnkeep.ui.overview import Overview
 from turnkeep.ui.shell import Workspace
@@ -36,6 +36,7 @@ class Hint(NamedTuple):
 @dataclass(frozen=True)
 class Board:
     work: Workspace
+    desk: Desk
     overview: Overview | None
     no_chart: str
     """Why there is no overview."""
@@ -48,7 +49,7 @@ class Board:
             shown = scene and self._panels(scene)
         except TurnkeepError as error:
             scene, problem = None, str(error)
-        search, recorded = desk(work).search, work.recorded
+        search, recorded = self.desk.search, work.recorded
         reading = chat.Chat(work.replay, work.replay if recorded is None else recorded, search, around)
         html = view.render(
             "debugger/templates/board.html",
@@ -59,11 +60,12 @@ class Board:
             panels=shown or view.render("debugger/templates/blank.html", problem=problem),
             search=search,
             turn=turn,
+            picked=message,
             is_sample=bool(work.sample),
         )
         return html, scene
 
-    def jumps(self, turn: int) -> dict[str, int]:
+    def _jumps(self, turn: int) -> dict[str, int]:
         overview = self.overview
         happened = (overview.evictions, overview.compressions, overview.switches) if overview else ((), (), ())
         return {name: _next(turns, turn) for name, turns in zip(_JUMPS, happened, strict=True)}
@@ -75,7 +77,7 @@ class Board:
         return panels.arranged(
             panels.budget(scene, controls=True),
             panels.evicted(scene, pending),
-            panels.summary(scene, pending, controls=True, as_json=desk(work).summary_as_json),
+            panels.summary(scene, pending, controls=True, as_json=self.desk.summary_as_json),
             panels.retrieved(scene, controls=True),
             panels.switches(scene, self.overview.traces if self.overview else (), pending, controls=True),
         )
@@ -90,16 +92,15 @@ class Board:
             flow=scene and scene.came_and_went(),
             recorded=work.is_recorded(turn),
             other="" if work.recorded is None else "replay" if work.wants_recorded else "recorded",
-            jumps=self.jumps(turn),
+            jumps=self._jumps(turn),
             overview=overview,
             dollars=overview and money(overview.cost.dollars),
             no_chart=self.no_chart,
-            drawing=desk(work).drawings,
         )
 
     def _hint(self, scene: Scene) -> Hint | None:
         sample = self.work.sample
-        if not sample or scene.turn != sample.turn or desk(self.work).hint_hidden:
+        if not sample or scene.turn != sample.turn or self.desk.hint_hidden:
             return None
         said = (id for id, message in enumerate(scene.run.transcript.messages) if sample.fact in message.full_text)
         source = next(said, 0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from turnkeep.chat import Reply
+from turnkeep.serving import Preview
 from turnkeep.settings import Settings
 from turnkeep.ui.shell import Workspace
 
@@ -19,10 +20,8 @@ class Desk:
     hint_hidden: bool = False
     sent: tuple[Reply, Settings] | None = None
     """The live turn that this tab started last, and the draft that it was given."""
-    drawings: int = 0
-    """How often the board was drawn. What was prepared for an earlier drawing is out of date."""
-    painted: bool = False
-    """The browser shows the latest drawing, so preparing the next ones will not delay it."""
+    preview: Preview | None = None
+    """Kept here so that its address goes on answering."""
 
 
 def desk(work: Workspace) -> Desk:
