@@ -27,7 +27,7 @@ _ROUNDS, _LAUNCHES, _MOVES = 7, 3, 500
 _LONG = 10_000
 _PAGES = {"Debugger": "", "Trace a fact": "trace", "Compare": "compare", "Health": "health", "Library": "library"}
 _BUDGET, _HEADING, _TEXT = ".tk-budget header", ".tk-overview h2", "[data-testid=stText]"
-_CHART = ".js-plotly-plot .cartesianlayer"
+_CHART, _BARE_CHART = ".tk-ruler svg", ".js-plotly-plot .cartesianlayer"
 _WATCH = """([event, selectors]) => {
     const look = () => selectors.map(selector => document.querySelector(selector)?.innerHTML)
     const before = look()
@@ -126,9 +126,9 @@ def _sliders(browser: Browser, ours: Dashboard, theirs: Dashboard) -> Iterator[t
     shares = [0.1 + 0.07 * (step * 3 % _ROUNDS) for step in range(_ROUNDS)]
     for messages in (100, 400, 1000):
         mine = _open(browser, f"{ours.url}/?session=chat-{messages}", _CHART)
-        bare = _open(browser, f"{theirs.url}/?chart", _CHART)
+        bare = _open(browser, f"{theirs.url}/?chart", _BARE_CHART)
         with contextlib.closing(mine), contextlib.closing(bare):
-            pairs = [(_slide(mine, at, [_BUDGET, _CHART]), _slide(bare, at, [_TEXT, _CHART])) for at in shares]
+            pairs = [(_slide(mine, at, [_BUDGET, _CHART]), _slide(bare, at, [_TEXT, _BARE_CHART])) for at in shares]
         yield _medians(f"A slider on {messages // 2} turns ({messages:,} messages)", pairs)
 
 

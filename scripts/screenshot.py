@@ -9,7 +9,7 @@ from tests.support.browser import ROOT, Dashboard, Tab, chromium
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Dashboard(Path(folder, "home")) as dashboard, chromium() as browser:
         tab = Tab(browser, dashboard.url, device_scale_factor=1.5)
-        tab.page.wait_for_selector(".js-plotly-plot .scatterlayer path", state="attached")
+        tab.page.wait_for_selector(".tk-ruler", state="attached")
         tab.screenshot(ROOT / "docs/images/debugger.png")
 
 

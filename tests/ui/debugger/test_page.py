@@ -51,8 +51,9 @@ def test_turns_are_selected_by_key_timeline_reply_and_jump_and_survive_a_reload(
         page.keyboard.press(key)
         expect(heading).to_have_text(f"Turn {turn} of 40")
         tab.idle()
-    page.wait_for_selector(".js-plotly-plot .nsewdrag")
     ruler = page.locator(".tk-ruler").bounding_box()
+    page.mouse.move(ruler["x"] + ruler["width"] * 2.5 / 40, ruler["y"] + 40)
+    expect(page.locator(".tk-ruler output")).to_have_text(re.compile(r"Turn 3: \d+ tokens"))
     page.mouse.click(ruler["x"] + ruler["width"] * 2.5 / 40, ruler["y"] + 40)
     expect(heading).to_have_text("Turn 3 of 40")
     expect(tab.panel("Evicted")).to_contain_text(re.compile(r"window is at \d+%, and compression starts at \d+%"))
@@ -77,7 +78,6 @@ def test_turns_are_selected_by_key_timeline_reply_and_jump_and_survive_a_reload(
 def test_a_previewed_turn_is_scrolled_to_and_the_next_action_takes_it_along(visit, stored):
     tab = visit(stored(small_talk(60)))
     page, heading = tab.page, tab.panel("Turns").get_by_role("heading")
-    page.wait_for_selector(".js-plotly-plot .nsewdrag")
     ruler = page.locator(".tk-ruler").bounding_box()
     with page.expect_response(re.compile("previews.*timeline")) as answer:
         page.mouse.click(ruler["x"] + ruler["width"] * 29.5 / 60, ruler["y"] + 40)

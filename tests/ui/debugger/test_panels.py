@@ -65,9 +65,9 @@ def test_a_long_chat_shows_a_part_and_search_reaches_the_rest():
     assert re.findall(r'id="message-(\d+)"', chat.transcript(scene, reading._replace(search="DEPOSIT"))) == ["0", "2"]
 
     overview = wait_for(survey(run, 0).poll)
-    drawn = timeline(overview).data
-    assert max(len(trace["x"]) for trace in drawn) < len(run)
-    assert max(next(trace["y"] for trace in drawn if trace.hovertemplate)) == overview.cost.peak
+    outline = re.search(r'class="area [^"]*" d="([^"]*)"', timeline(overview))[1]
+    heights = [int(height) for height in re.findall(r"V(\d+)", outline)]
+    assert len(heights) < len(run) and max(heights) == overview.cost.peak
 
 
 def test_runs_are_the_same_only_if_their_requests_are():

@@ -55,6 +55,20 @@ function draw(root, html) {
   })
 }
 
+// A ruler is a chart of turns. A click on it reports how far along it was, from 0 to 1.
+function along(ruler, { clientX }) {
+  const { left, width } = ruler.getBoundingClientRect()
+  return Math.min(Math.max((clientX - left) / width, 0), 0.999999)
+}
+
+function label(ruler, event) {
+  const share = along(ruler, event), { turns, totals } = ruler.querySelector("svg").dataset
+  const at = Math.floor(share * turns), tokens = totals && `: ${Number(totals.split(" ")[at]).toLocaleString("en")} tokens`
+  const tip = ruler.querySelector("output")
+  tip.textContent = `Turn ${(at + 1).toLocaleString("en")}${tokens}`
+  tip.style.cssText = `left:${share * 100}%;translate:-${share * 100}%`
+}
+
 // The function that reports an action. `root.waiting` counts the actions that Python has not heard of.
 function reporter(root, [address, acts], send) {
   const fetched = new Map(), shown = () => root.firstElementChild.dataset
@@ -93,9 +107,11 @@ export default function ({ data: [html, previews], parentElement, setTriggerValu
   const report = reporter(root, previews ?? ["", []], setTriggerValue)
   const closeMenus = keep => root.querySelectorAll(".tk-menu[open]").forEach(menu => (menu.open = menu === keep))
   root.onchange = ({ target }) => target.dataset.act && report(target, { value: target.value })
-  root.onclick = ({ target }) => {
-    const used = target.closest("[data-act], summary")
-    if (used?.dataset.act && used.nodeName !== "INPUT" && (used.nodeName === "BUTTON" || getSelection().isCollapsed)) {
+  root.onpointermove = event => event.target.closest(".tk-ruler") && label(event.target.closest(".tk-ruler"), event)
+  root.onclick = event => {
+    const used = event.target.closest("[data-act], summary")
+    if (used?.matches(".tk-ruler")) report(used, { value: String(along(used, event)) })
+    else if (used?.dataset.act && used.nodeName !== "INPUT" && (used.nodeName === "BUTTON" || getSelection().isCollapsed)) {
       closeMenus()
       report(used)
     }
@@ -103,15 +119,7 @@ export default function ({ data: [html, previews], parentElement, setTriggerValu
 
   root.listeners?.abort()
   const { signal } = (root.listeners = new AbortController())
-  document.addEventListener("click", event => {
-    closeMenus(event.target.closest(".tk-menu"))
-    // A ruler lies over a chart, and reports how far along it the chart was clicked.
-    const ruler = event.target.closest(".js-plotly-plot, .dragcover") && root.querySelector("[data-ruler]")
-    const box = ruler?.getBoundingClientRect()
-    if (box && event.clientY >= box.top && event.clientY <= box.bottom) {
-      report(ruler, { act: ruler.dataset.ruler, value: String((event.clientX - box.left) / box.width) })
-    }
-  }, { signal })
+  document.addEventListener("click", event => closeMenus(event.target.closest(".tk-menu")), { signal })
   document.addEventListener("keydown", event => {
     if (event.key === "Escape") closeMenus()
     const taken = "input, textarea, select, [role=slider], [role=dialog], [role=radiogroup], [role=tablist]"

@@ -1,8 +1,9 @@
-"""The whole screen as one piece of HTML: the chat, the header with a gap for the timeline, and the five panels."""
+"""The whole screen as one piece of HTML: the chat, the header with the timeline, and the five panels."""
 
 import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -15,6 +16,7 @@ from turnkeep.ui import view
 from turnkeep.ui.debugger import chat, live, panels
 from turnkeep.ui.debugger.desk import Desk
 from turnkeep.ui.debugger.scene import Scene
+from turnkeep.ui.debugger.timeline import timeline
 from turnkeep.ui.overview import Overview
 from turnkeep.ui.shell import Workspace
 
@@ -65,6 +67,10 @@ class Board:
         )
         return html, scene
 
+    @cached_property
+    def _timeline(self) -> Markup | None:
+        return timeline(self.overview) if self.overview else None
+
     def _jumps(self, turn: int) -> dict[str, int]:
         overview = self.overview
         happened = (overview.evictions, overview.compressions, overview.switches) if overview else ((), (), ())
@@ -94,6 +100,7 @@ class Board:
             other="" if work.recorded is None else "replay" if work.wants_recorded else "recorded",
             jumps=self._jumps(turn),
             overview=overview,
+            timeline=self._timeline,
             dollars=overview and money(overview.cost.dollars),
             no_chart=self.no_chart,
         )

@@ -1,4 +1,4 @@
-"""The page. The timeline is drawn once for each replay; selecting a turn redraws only the board that lies under it."""
+"""The page. Selecting a turn redraws only its board."""
 
 import functools
 
@@ -6,16 +6,13 @@ import streamlit as st
 
 from turnkeep import chat, serving
 from turnkeep.errors import TurnkeepError
-from turnkeep.ui import shell, theme, view
+from turnkeep.ui import shell, view
 from turnkeep.ui.debugger import actions, live, request
 from turnkeep.ui.debugger.board import Board
 from turnkeep.ui.debugger.desk import desk
-from turnkeep.ui.debugger.timeline import timeline
 from turnkeep.ui.shell import Workspace, address, pulse
 
 _STREAM_SECONDS, _PROGRESS_SECONDS = 0.25, 1.0
-_CHART_PIXELS = 92
-"""`--plot` in page.css has the same."""
 
 
 def show(work: Workspace) -> None:
@@ -33,9 +30,6 @@ def show(work: Workspace) -> None:
     with st.container(key="stage", gap=None):
         st.fragment(_draw, run_every=every, key=actions.BOARD)(board, replying, previews)
         live.message_box(work)
-        if board.overview:
-            alt = "Tokens by section for every turn. The Budget panel has the figures for the selected one."
-            theme.chart(timeline(board.overview), alt=alt, key="timeline", height=_CHART_PIXELS)
 
 
 @shell.guarded
