@@ -7,6 +7,7 @@ reaches only the tab that it is for, over Streamlit's socket, which checks the H
 import contextlib
 import importlib
 import secrets
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -48,6 +49,7 @@ ROUTES = [Route(_PATH, _answer)]
 @contextlib.asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
     """The first page gets ready while the browser loads."""
+    sys.setswitchinterval(0.001)  # A replay on one thread must not hold up what another is sending.
     threading.Thread(target=lambda: importlib.import_module("turnkeep.ui.shell").warm_up(), daemon=True).start()
     if not st.get_option("server.headless"):
         address = f"http://127.0.0.1:{st.get_option('server.port')}"

@@ -17,6 +17,12 @@ _WINDOWS = (
     *(16000, 20000, 24000, 32000, 48000, 64000, 128000, 200000),
 )
 """The stops of the window's slider: close together where a small step matters."""
+_MOVED = "slider-just-moved"
+
+
+def just_moved() -> bool:
+    """Whether a slider caused this rerun. It says so once."""
+    return bool(st.session_state.pop(_MOVED, False))
 
 
 def window_slider(work: Workspace) -> None:
@@ -67,3 +73,4 @@ def _bound(work: Workspace, name: str, place: str) -> dict[str, Any]:
 @failures.callback
 def _moved(work: Workspace, name: str, key: str) -> None:
     work.apply({name: st.session_state[key]})
+    st.session_state[_MOVED] = key.startswith("slider-")

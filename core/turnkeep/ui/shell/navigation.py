@@ -13,7 +13,7 @@ from turnkeep.samples import bundle_root
 from turnkeep.settings import Settings
 from turnkeep.store import Store
 from turnkeep.ui import view
-from turnkeep.ui.shell import address, failures, pulse, sidebar
+from turnkeep.ui.shell import address, controls, failures, pulse, sidebar
 from turnkeep.ui.shell.workspace import Workspace, page_script, workspace
 
 _PAGES = (
@@ -49,7 +49,8 @@ def run() -> None:
             work = workspace()
         address.follow(work)
         pulse.catch_up(work)
-        sidebar_foot = sidebar.controls(work)
+        # After a slider the controls are right already, and the page is what is waited for.
+        sidebar_foot = None if controls.just_moved() else sidebar.controls(work)
         token = _framed.set(True)
         try:
             with failures.shown():
@@ -57,7 +58,7 @@ def run() -> None:
         finally:
             _framed.reset(token)
         address.write(work)
-        sidebar.results(work, sidebar_foot)
+        sidebar.results(work, sidebar_foot or sidebar.controls(work))
 
 
 def page() -> Workspace:
