@@ -55,9 +55,10 @@ def render(template: str, /, **values: Any) -> Markup:
     return Markup(_TEMPLATES.get_template(template).render(values))
 
 
-def compile_templates(*folders: str) -> None:
-    for name in _TEMPLATES.list_templates(filter_func=lambda name: name.startswith(folders) and name.endswith(".html")):
-        _TEMPLATES.get_template(name)
+def preload() -> None:
+    """Have the browser fetch the component's code while the page is being worked out."""
+    with st.container(key="preload"):
+        _component()(key="preload-view", data=["", None])
 
 
 def show(

@@ -20,7 +20,7 @@ _SUPPORTED = 0.75
 """The share of a claim's words that its sources must have."""
 _NUMBER = re.compile(r"\d+(?:[,.]\d+)*")
 _NEGATIVE = Cue("rules", "negative")
-_ABOUT_THE_SPEAKER = terms("user assistant wants asked says prefers 用户 助手")
+_ABOUT_THE_SPEAKER = terms("user assistant wants asked says prefers") | {"用户", "助手"}
 
 
 class Claim(BaseModel):

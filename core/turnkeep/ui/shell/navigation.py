@@ -10,7 +10,6 @@ from turnkeep.engine import Engine
 from turnkeep.errors import TurnkeepError
 from turnkeep.messages import Message
 from turnkeep.samples import bundle_root
-from turnkeep.settings import Settings
 from turnkeep.store import Store
 from turnkeep.ui import view
 from turnkeep.ui.shell import address, controls, failures, pulse, sidebar
@@ -32,8 +31,7 @@ def warm_up() -> None:
     """Load what the first page needs while the browser is still starting. That page reports any failure."""
     with _warming, contextlib.suppress(TurnkeepError):
         Store.shared()
-        Engine([Message("user", "Hello"), Message("assistant", "Hello")]).replay(Settings()).traces()
-        view.compile_templates("debugger/", "shell/")
+        Engine([Message("user", "Hello"), Message("assistant", "Hello")])
 
 
 def run() -> None:
@@ -44,6 +42,7 @@ def run() -> None:
     st.set_page_config(page_title=f"{chosen.title} · Turnkeep")
     st.logo(str(view.FOLDER / "assets/logo.svg"), icon_image=icon, size="large")
     view.style("assets/base.css", "debugger/debugger.css")
+    view.preload()
     with failures.shown():
         with _warming:
             work = workspace()
