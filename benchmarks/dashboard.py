@@ -3,7 +3,7 @@
 A time runs, inside the page, from the click or the release of a slider to the frame after the last thing that must
 change has changed: for a slider, the panels and the chart. Ours and the bare one take turns, and each figure is a
 median. Every slider move goes to settings that no kept replay has. Sessions are generated chats with their vectors
-stored, but the one of 10,000 messages searches by keyword, to spare the minutes that embedding it takes.
+stored.
 """
 
 import contextlib
@@ -48,13 +48,15 @@ def run(data: Path | None) -> str:
         launch = _launches(browser, home)
         with Dashboard(home, launcher=True) as ours, Dashboard(home / "bare", script=bare) as theirs:
             rows = [*_turns(browser, ours, theirs), *_sliders(browser, ours, theirs), launch]
-            pages, memory = _pages(browser, ours), _memory(browser, ours)
+            pages = _pages(browser, ours)
+        with Dashboard(home, launcher=True) as ours:
+            memory = _memory(browser, ours)
     ratios = [(name, f"{mine:,.0f}", f"{its:,.0f}", f"{mine / its:.2f}x") for name, mine, its in rows]
     return "\n\n".join([table(["Work", "Turnkeep, ms", "Bare Streamlit, ms", "Ratio"], ratios), pages, memory])
 
 
 def _store_chat(messages: int) -> None:
-    settings = Settings(window=2000) if messages < _LONG else Settings(window=2000, embedder="none")
+    settings = Settings(window=2000)
     session = Session.from_conversation(Conversation(tuple(chat(messages, messages))), settings, id=f"chat-{messages}")
     session.engine.searcher.warm(settings)
 
@@ -160,7 +162,10 @@ def _pages(browser: Browser, ours: Dashboard) -> str:
         tabs[0].close()
         return f"{taken:,.0f}"
 
-    rows = [(f"Open {name} in a new tab", visit(path, 100), visit(path, _LONG)) for name, path in _PAGES.items()]
+    first = visit("", _LONG)
+    _open(browser, f"{ours.url}/?session=chat-{_LONG}", _CHART).close()
+    rows = [("Open the session for the first time", "", first)]
+    rows += [(f"Open {name} in a new tab", visit(path, 100), visit(path, _LONG)) for name, path in _PAGES.items()]
     times = []
     for messages in (100, _LONG):
         with contextlib.closing(_open(browser, f"{ours.url}/?session=chat-{messages}", _CHART)) as tab:
@@ -175,18 +180,22 @@ def _memory(browser: Browser, ours: Dashboard) -> str:
     def resident() -> str:
         return f"{psutil.Process(ours.process.pid).memory_info().rss / 2**20:,.0f}"
 
-    rows = []
-    with contextlib.closing(_open(browser, f"{ours.url}/?session=chat-100", _CHART)) as tab:
+    with contextlib.closing(_open(browser, f"{ours.url}/?session=chat-{_LONG}", _CHART)) as tab:
         tab.choose("Model", "Context only")
         tab.send("These words are new, so the embedder has to load.")
-        expect(tab.page.get_by_text("Turn 51 of 51")).to_be_visible()
+        expect(tab.page.get_by_text("Turn 5,001 of 5,001")).to_be_visible()
         tab.idle()
         expect(tab.page.get_by_text("the embedder is not ready")).to_have_count(0)
-        rows.append(("With 10,000 messages open and the embedder loaded", resident()))
+        tab.page.wait_for_selector(_CHART)
+        rows = [("With 10,000 messages open and the embedder loaded", resident())]
+        for step in range(10):
+            _slide(tab, 0.75 - 0.06 * step, [_BUDGET, _CHART])
+        rows.append(("After 10 slider moves on it", resident()))
+    with contextlib.closing(_open(browser, f"{ours.url}/?session=chat-100", _CHART)) as tab:
         for move, key in zip(range(1, _MOVES + 41), itertools.cycle(["ArrowUp"] * 20 + ["ArrowDown"] * 20)):
             _nudge(tab.page, key)
             if move % (_MOVES // 2) == 40:
-                rows.append((f"After {move} slider moves", resident()))
+                rows.append((f"After {move} more on 100 messages", resident()))
     return table(["The server's memory", "MB"], rows)
 
 

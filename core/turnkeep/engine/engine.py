@@ -4,6 +4,7 @@ import functools
 import threading
 from collections.abc import Iterable, Iterator, MutableMapping
 from contextlib import contextmanager
+from weakref import WeakValueDictionary
 
 from turnkeep.engine.meter import Meter
 from turnkeep.engine.ports import Models, NoModels
@@ -15,7 +16,8 @@ from turnkeep.settings import Settings
 from turnkeep.settings.budget import CostSettings, PromptSettings
 from turnkeep.settings.search import KnowledgeSettings, SearchSettings
 
-_KEPT_REPLAYS = 8
+_KEPT_REPLAYS, _KEPT_TURNS = 8, 10_000
+"""A replayed turn takes about 14 kB, so a long log keeps fewer replays, down to two."""
 _NOT_IN_STATE = frozenset(
     {
         *SearchSettings.model_fields,
@@ -45,6 +47,7 @@ class Engine:
         self.lock = threading.RLock()
         self._shared = Shared(self.transcript, self.searcher, {} if answers is None else answers, self.lock)
         self._replays: dict[Settings, Replay] = {}
+        self._in_use: WeakValueDictionary[Settings, Replay] = WeakValueDictionary()
         self.meter = functools.lru_cache(4)(lambda tokenizer: Meter(models.tokenizer(tokenizer)))
         self.extend(entries)
 
@@ -57,11 +60,13 @@ class Engine:
     def replay(self, settings: Settings, *, keep: bool = True) -> Replay:
         """The log under these settings. A trial passes `keep=False`, so as not to push out the replays in use."""
         with self.lock:
-            kept = self._replays.pop(settings, None)
+            kept = self._in_use.get(settings)
             replay = self._new_replay(settings) if kept is None else kept
             if keep or kept is not None:
-                self._replays[settings] = replay
-            if len(self._replays) > _KEPT_REPLAYS:
+                self._replays.pop(settings, None)
+                self._replays[settings] = self._in_use[settings] = replay
+            most = min(max(_KEPT_TURNS // (len(self.transcript.turns) or 1), 2), _KEPT_REPLAYS)
+            while len(self._replays) > most:
                 del self._replays[next(iter(self._replays))]
             return replay
 
@@ -75,6 +80,7 @@ class Engine:
         """Forget the replays, as when the embedder has become ready and keyword-only turns should be redone."""
         with self.lock:
             self._replays.clear()
+            self._in_use.clear()
 
     def _new_replay(self, settings: Settings) -> Replay:
         replay = Replay(self._shared, settings, self.meter(settings.tokenizer))

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from turnkeep.analysis.cost import Cost, cost
@@ -17,7 +18,7 @@ _PATIENCE_SECONDS = 0.01
 _ABANDONED_SECONDS = 3.0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Overview:
     traces: Sequence[Trace]
     cost: Cost
@@ -38,13 +39,14 @@ class Overview:
         peak = max(traces, key=lambda trace: trace.budget.total)
         return cls(traces, cost(run), evictions, compressions, switches, peak)
 
-    def same_as(self, other: "Overview") -> bool:
-        """Whether both send the same in every request, at the same price."""
-        return self.cost.dollars == other.cost.dollars and all(
-            (ours.slots, ours.summary.text, ours.memory.text, ours.retrieval.sources, ours.knowledge.sources)
-            == (its.slots, its.summary.text, its.memory.text, its.retrieval.sources, its.knowledge.sources)
-            for ours, its in zip(self.traces, other.traces, strict=False)
+    @cached_property
+    def fingerprint(self) -> int:
+        """Equal for runs that send the same in every request, at the same price."""
+        sent = (
+            (trace.slots, trace.summary.text, trace.memory.text, trace.retrieval.sources, trace.knowledge.sources)
+            for trace in self.traces
         )
+        return hash((self.cost.dollars, *sent))
 
 
 class Survey:

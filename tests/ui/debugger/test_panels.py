@@ -73,8 +73,8 @@ def test_a_long_chat_shows_a_part_and_search_reaches_the_rest():
 def test_runs_are_the_same_only_if_their_requests_are():
     log = [*PRICE, *small_talk(30)]
     first, idle, smaller = (Overview.of(replay(log, **change)) for change in ({}, {"knowledge_k": 1}, {"window": 600}))
-    assert first.same_as(idle)
-    assert not replace(first, cost=smaller.cost).same_as(smaller)
+    assert first.fingerprint == idle.fingerprint
+    assert replace(first, cost=smaller.cost).fingerprint != smaller.fingerprint
 
 
 def test_a_run_that_cannot_be_built_gives_its_cause():

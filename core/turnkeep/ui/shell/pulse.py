@@ -13,12 +13,12 @@ def catch_up(work: Workspace) -> None:
     """Before a page is drawn."""
     dialogs.forget()
     work.refresh()
-    work.seen, work.awaited = work.version, set()
+    work.seen, work.awaited, work.runs = work.version, set(), dict.fromkeys(work.runs, False)
 
 
 def keep_watch(work: Workspace) -> None:
     """After a page is drawn: redraw it when there is news."""
-    pending = list(work.awaited)
+    pending, work.runs = list(work.awaited), {run: True for run, asked in work.runs.items() if asked}
 
     @st.fragment(run_every=_BUSY_SECONDS if pending else _IDLE_SECONDS)
     @failures.guarded

@@ -1,6 +1,5 @@
 """Is this better? The draft's tokens, cost, facts kept and checks passed, each against the baseline."""
 
-import contextlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -43,7 +42,7 @@ def show(work: Workspace) -> None:
         is_baseline=work.baseline is work.replay,
         baseline=work.baseline_label,
         pinned=work.pinned,
-        idle=_without_effect(work),
+        idle="" if problem else _without_effect(work),
         waiting=bool(work.awaited),
     )
     view.show(html, key="verdict-view", on_action=lambda action: _act(work, action))
@@ -74,14 +73,13 @@ def _scored(name: str, now: int, before: int, total: int) -> Measure:
 
 def _without_effect(work: Workspace) -> str:
     """The title of the setting that was just moved, if that changed no request."""
-    moved = list(work.settings.changes(work.earlier[-1])) if work.earlier else []
-    if len(moved) == 1:
-        with contextlib.suppress(TurnkeepError):
-            ours = work.overview(work.replay)
-            before = ours and work.overview(work.engine.replay(work.earlier[-1]))
-            if ours and before and ours.same_as(before):
-                return str(Settings.model_fields[moved[0]].title)
-    return ""
+    if not (ours := work.overview(work.replay)):
+        return ""
+    before = work.earlier[-1] if work.earlier else work.settings
+    then, now = work.fingerprints.get(before), (work.version, ours.fingerprint)
+    work.fingerprints = {before: then, work.settings: now}
+    moved = list(work.settings.changes(before))
+    return str(Settings.model_fields[moved[0]].title) if len(moved) == 1 and then == now else ""
 
 
 @failures.callback

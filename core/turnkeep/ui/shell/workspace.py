@@ -50,6 +50,8 @@ class Workspace:
     wants_recorded: bool
     pinned: tuple[str, Settings] | None
     """The pinned baseline, with its label."""
+    fingerprints: Mapping[Settings, object]
+    """Of the draft's replay and of the one before, which need not be kept for that."""
     preset: str
     """The one last picked, since two presets can give the same settings."""
 
@@ -63,6 +65,8 @@ class Workspace:
         """How far the session had come when the page was drawn."""
         self.awaited: set[Survey] = set()
         """The overviews that the page was drawn without."""
+        self.runs: dict[Run, bool] = {}
+        """Those on the page, held so that the engine does not drop them. False until this drawing has asked for one."""
         self.close()
 
     @property
@@ -176,6 +180,7 @@ class Workspace:
         """None for a run with no turns, and while a long one is replayed: the page is redrawn when that ends."""
         if not len(run):
             return None
+        self.runs[run] = True
         found = (asked := survey(run, self.version)).poll()
         if found is None:
             self.awaited.add(asked)
@@ -205,6 +210,7 @@ class Workspace:
     def close(self) -> None:
         self._session = self._draft = self._turn = self.message = self.pinned = None
         self.earlier, self.wants_recorded, self.preset = deque(maxlen=_UNDO_STEPS), True, ""
+        self.fingerprints = {}
 
     def refresh(self) -> None:
         """Take in what other tabs and processes have written, and the vectors that have become ready."""
