@@ -94,6 +94,6 @@ def warn_of_lost(cut: Iterable[Fact], state: State, moment: Moment) -> None:
         if not item.sources or (item.field != "key_data" and state.classify(item.sources[-1], moment)[0] == "A")
     ]
     if lost:
-        reason = f"{len(lost)} class A statements fit neither the memory nor the summary. They stay retrievable."
+        reason = f"Memory and the summary had no room for {len(lost)} of the class A statements. All stay retrievable."
         messages = tuple(sorted({source for item in lost for source in item.sources}))
         state.events.append(Notice("class_a_overflow", reason, messages))
