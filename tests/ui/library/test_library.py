@@ -8,23 +8,13 @@ from openai import OpenAI
 from playwright.sync_api import expect
 
 from tests.support import logs
-from tests.support.browser import Dashboard, Tab, chromium
+from tests.support.browser import Tab
 from tests.support.servers import ScriptedServer, free_port, wait_for
-from turnkeep import Session, Settings, Store
+from turnkeep import Session, Settings
 from turnkeep.entries import Setup
 
 HOSTILE = "![x](http://example.org/x.png) <img src=http://example.org/y> $5 and $10 标题"
 KEYWORDS_ONLY = Settings(embedder="none")
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    home = tmp_path_factory.mktemp("library") / "home"
-    home.mkdir()
-    path = home / "store.db"
-    env = {"TURNKEEP_STORE": str(path), "HF_HOME": str(home / "no-models"), "HF_HUB_OFFLINE": "1"}
-    with Store(path) as store, Dashboard(home, env) as dashboard, chromium() as browser:
-        yield store, dashboard, browser
 
 
 @pytest.fixture

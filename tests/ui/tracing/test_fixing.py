@@ -6,24 +6,14 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import Dashboard, Tab, chromium
+from tests.support.browser import Tab
 from tests.support.cli import turnkeep
 from tests.support.forgetting import ASKING, ORDER, forgetful, said, sliding, small_talk, write_log
 from tests.support.servers import ScriptedServer, wait_for
-from turnkeep import Session, Store
+from turnkeep import Session
 from turnkeep.entries import Conversation
 
 HOSTILE = "![x](http://example.org/x.png) <img src=http://example.org/y> $5 and $10 标题"
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    home = tmp_path_factory.mktemp("fixing") / "home"
-    home.mkdir()
-    path = home / "store.db"
-    env = {"TURNKEEP_STORE": str(path), "HF_HOME": str(home / "no-models"), "HF_HUB_OFFLINE": "1"}
-    with Store(path) as store, Dashboard(home, env) as dashboard, chromium() as browser:
-        yield store, dashboard, browser
 
 
 @pytest.fixture

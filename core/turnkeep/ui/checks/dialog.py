@@ -8,7 +8,7 @@ from turnkeep.analysis.checks import Check, checks_toml, make_check, parse_check
 from turnkeep.analysis.tracing.fix import set_flags
 from turnkeep.ui import view
 from turnkeep.ui.checks.stored import add, outcomes, remove, saved
-from turnkeep.ui.shell import dialogs, failures
+from turnkeep.ui.shell import dialogs, failures, notices
 from turnkeep.ui.shell.workspace import Workspace
 
 _SUGGESTED = 50
@@ -93,7 +93,7 @@ def _written(work: Workspace, kind: str) -> None:
         question = st.session_state[f"check-{kind}-ask"].strip()
         values |= {"ask": question} if question else {"turn": st.session_state[f"check-{kind}-turn"]}
     add(work.session, [make_check(values)])
-    st.toast("The check is saved.")
+    notices.say("The check is saved.")
 
 
 @failures.callback
@@ -101,7 +101,7 @@ def _uploaded(work: Workspace) -> None:
     if file := st.session_state["checks-file"]:
         found = parse_checks(file.getvalue(), file.name)
         add(work.session, found.checks)
-        st.toast(f"Checks added: {len(found.checks):,}.")
+        notices.say(f"Checks added: {len(found.checks):,}.")
 
 
 def _export(work: Workspace) -> None:

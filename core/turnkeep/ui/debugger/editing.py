@@ -10,7 +10,7 @@ from turnkeep.chat.tools import name_of
 from turnkeep.errors import InputError
 from turnkeep.ui import safe, shell
 from turnkeep.ui.debugger import live
-from turnkeep.ui.shell import Workspace
+from turnkeep.ui.shell import Workspace, notices
 
 _EXAMPLES = '[{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello!"}]'
 _TOOLS = '[{"type": "function", "function": {"name": "get_weather", "parameters": {"type": "object"}}}]'
@@ -36,7 +36,7 @@ def assistant(work: Workspace) -> None:
     )
     if demo != chat.demo_tools_on(session):
         chat.set_demo_tools(session, demo)
-    st.toast("Saved. It applies from the next turn.")
+    notices.say("Saved. It applies from the next turn.")
     st.rerun()
 
 

@@ -8,7 +8,7 @@ from turnkeep.entries import Command
 from turnkeep.errors import InputError
 from turnkeep.facts import Fact
 from turnkeep.ui import shell, view
-from turnkeep.ui.shell import Workspace
+from turnkeep.ui.shell import Workspace, notices
 
 _MODES = ("auto", "plain", "light", "chat", "recall")
 _EDITED = "memory-edited"
@@ -19,7 +19,7 @@ def order(work: Workspace, *commands: Command) -> None:
     work.session.append(*commands)
     about_message = commands[0].message is not None
     work.select(None if about_message else len(work.replay), work.message)
-    st.toast("It takes effect from the next turn." if about_message else "Done. The panels show what changed.")
+    notices.say("It takes effect from the next turn." if about_message else "Done. The panels show what changed.")
 
 
 def memory(work: Workspace) -> None:

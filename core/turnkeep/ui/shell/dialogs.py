@@ -6,10 +6,9 @@ from typing import Any, ParamSpec
 
 import streamlit as st
 
-from turnkeep.ui.shell import failures
+from turnkeep.ui.shell import failures, notices
 
 _P = ParamSpec("_P")
-_KEY = "dialog-shown"
 
 
 def dialog(title: str, **options: Any) -> Callable[[Callable[_P, object]], Callable[_P, None]]:
@@ -19,9 +18,10 @@ def dialog(title: str, **options: Any) -> Callable[[Callable[_P, object]], Calla
         @st.dialog(title, on_dismiss="rerun", **options)
         @functools.wraps(draw)
         def body(*args: _P.args, **kwargs: _P.kwargs) -> None:
-            st.session_state[_KEY] = True
+            notices.hold()
             with failures.shown():
                 draw(*args, **kwargs)
+            notices.show_in_place()
 
         return body
 
@@ -29,9 +29,9 @@ def dialog(title: str, **options: Any) -> Callable[[Callable[_P, object]], Calla
 
 
 def is_open() -> bool:
-    return _KEY in st.session_state
+    return notices.are_held()
 
 
 def forget() -> None:
     """At the start of a full run."""
-    st.session_state.pop(_KEY, None)
+    notices.release()

@@ -9,6 +9,7 @@ import streamlit as st
 
 from turnkeep.errors import TurnkeepError
 from turnkeep.ui import safe
+from turnkeep.ui.shell import notices
 
 _P = ParamSpec("_P")
 
@@ -34,13 +35,13 @@ def guarded(draw: Callable[_P, object]) -> Callable[_P, None]:
 
 
 def callback(act: Callable[_P, object]) -> Callable[_P, None]:
-    """For a widget's callback, which has no place on the page: its failure is a toast that stays."""
+    """For a widget's callback, which has no place on the page: its failure is a notice."""
 
     @functools.wraps(act)
     def attempt(*args: _P.args, **kwargs: _P.kwargs) -> None:
         try:
             act(*args, **kwargs)
         except TurnkeepError as error:
-            st.toast(safe.markdown(str(error)), icon=":material/error:", duration="infinite")
+            notices.say(str(error), failed=True)
 
     return attempt
