@@ -18,7 +18,7 @@ def show(work: Workspace) -> None:
     view.style("library/library.css")
     with st.container(key="library", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-            st.title("Library", anchor=False, width="content")
+            st.header("Library", anchor=False, width="content")
             if st.button("Import a log", type="primary", icon=":material/upload:"):
                 importing.import_dialog()
         for tab, draw in zip(st.tabs(list(_TABS), key="library-tab", on_change="rerun"), _TABS.values(), strict=True):
