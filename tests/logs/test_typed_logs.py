@@ -159,3 +159,7 @@ def test_an_offset_keeps_the_local_date_and_converts_to_the_same_instant():
 def test_one_clear_date_settles_the_order_for_the_others():
     log = [say("user", "a", timestamp="01/02/2024"), say("assistant", "b", timestamp="13/02/2024")]
     assert read(log).messages[0].time == datetime(2024, 2, 1, tzinfo=UTC)
+
+
+def test_a_terminals_colours_do_not_hide_a_label():
+    assert said(read("\x1b[1;32mUser:\x1b[0m Hello, there\n\x1b[34mAssistant: Hi\x1b[0m\n")) == HELLO

@@ -23,6 +23,7 @@ _LABEL = re.compile(
         \s? (?P<colon> [:：](?!//) (?:\*\*|__)? | $ | (?<=[\]】]) )""",
     re.VERBOSE,
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}m")
 
 
 class Mark(NamedTuple):
@@ -34,7 +35,7 @@ class Mark(NamedTuple):
 
 
 def find(text: str) -> list[Found]:
-    lines = [line.rstrip() for line in text.split("\n")]
+    lines = [_tidy(line) for line in text.split("\n")]
     marks = _marks(lines)
     speakers = _speakers(marks)
     marks = [mark for mark in marks if mark.key in speakers]
@@ -49,7 +50,12 @@ def find(text: str) -> list[Found]:
 
 
 def starts_turn(line: str) -> bool:
-    return any(role_of(mark.key) == "user" for mark in _marks([line.rstrip()]))
+    return any(role_of(mark.key) == "user" for mark in _marks([_tidy(line)]))
+
+
+def _tidy(line: str) -> str:
+    """A line that starts with a colour code comes from a terminal, and the codes would hide its label."""
+    return (_COLOUR.sub("", line) if line.startswith("\x1b") else line).rstrip()
 
 
 def _marks(lines: list[str]) -> list[Mark]:
