@@ -23,7 +23,7 @@ from tests.support.browser import ROOT, Dashboard, Tab, chromium
 from turnkeep import Session, Settings
 from turnkeep.entries import Conversation
 
-_ROUNDS, _LAUNCHES, _MOVES = 7, 3, 500
+_ROUNDS, _LAUNCHES, _MOVES = 11, 5, 500
 _LONG = 10_000
 _PAGES = {"Debugger": "", "Trace a fact": "trace", "Compare": "compare", "Health": "health", "Library": "library"}
 _BUDGET, _HEADING, _TEXT = ".tk-budget header", ".tk-overview h2", "[data-testid=stText]"
@@ -120,12 +120,12 @@ def _turns(browser: Browser, ours: Dashboard, theirs: Dashboard) -> Iterator[tup
     with contextlib.closing(mine), contextlib.closing(bare):
         for name, button in {"Step to the next turn": "Next turn", "Jump to a compression": "Next compression"}.items():
             yield _medians(name, [(_click(mine, _HEADING, button), _click(bare, _TEXT)) for _ in range(_ROUNDS)])
-        pairs = [(_pick(mine, 0.15 + 0.11 * step), _click(bare, _TEXT)) for step in range(_ROUNDS)]
+        pairs = [(_pick(mine, 0.15 + 0.07 * step), _click(bare, _TEXT)) for step in range(_ROUNDS)]
         yield _medians("Pick a turn on the timeline", pairs)
 
 
 def _sliders(browser: Browser, ours: Dashboard, theirs: Dashboard) -> Iterator[tuple[str, float, float]]:
-    shares = [0.1 + 0.07 * (step * 3 % _ROUNDS) for step in range(_ROUNDS)]
+    shares = [0.1 + 0.045 * (step * 3 % _ROUNDS) for step in range(_ROUNDS)]
     for messages in (100, 400, 1000):
         mine = _open(browser, f"{ours.url}/?session=chat-{messages}", _CHART)
         bare = _open(browser, f"{theirs.url}/?chart", _BARE_CHART)

@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import time
 from contextvars import ContextVar
 
 import streamlit as st
@@ -23,6 +24,9 @@ _PAGES = (
     ("library", "library", "Library", "folder_open"),
     ("tour", "tour", "Tour", "play_circle"),
 )
+_SHORT_ENTRIES = 200
+_PAINT_SECONDS = 0.03
+"""The browser paints all that has arrived at once, so the sidebar waits this long to stay out of the page's way."""
 _framed = ContextVar("framed", default=False)
 _warming = threading.Lock()
 
@@ -42,20 +46,25 @@ def run() -> None:
     st.set_page_config(page_title=f"{chosen.title} · Turnkeep")
     st.logo(str(view.FOLDER / "assets/logo.svg"), icon_image=icon, size="large")
     view.style("assets/base.css", "debugger/debugger.css")
-    view.preload()
+    with st.sidebar:  # This also gives the sidebar its place before a page that is drawn first.
+        view.preload()
     with failures.shown():
         with _warming:
             work = workspace()
         address.follow(work)
+        opening = work.seen is None and chosen.title == "Debugger"
         pulse.catch_up(work)
-        # After a slider the controls are right already, and the page is what is waited for.
-        sidebar_foot = None if controls.just_moved() else sidebar.controls(work)
+        # After a slider the controls are right already, and they load more slowly than a short session's panels.
+        page_first = controls.just_moved() or (opening and work.session.version < _SHORT_ENTRIES)
+        sidebar_foot = None if page_first else sidebar.controls(work)
         token = _framed.set(True)
         try:
             with failures.shown():
                 chosen.run()
         finally:
             _framed.reset(token)
+        if page_first:
+            time.sleep(_PAINT_SECONDS)
         address.write(work)
         sidebar.results(work, sidebar_foot or sidebar.controls(work))
 
