@@ -196,7 +196,7 @@ def _memory(browser: Browser, ours: Dashboard) -> str:
             _nudge(tab.page, key)
             if move % (_MOVES // 2) == 40:
                 rows.append((f"After {move} more on 100 messages", resident()))
-    return table(["The server's memory", "MB"], rows)
+    return table(["The server's memory", "MiB"], rows)
 
 
 def _nudge(page: Page, key: str) -> None:

@@ -35,7 +35,7 @@ def run(data: Path | None) -> str:
         for label, options in (("none", ["--embedder", "none"]), ("default", [])):
             with running_proxy(upstream, Path(folder, f"{label}.db"), "--manage", *options) as proxy:
                 managed += [[label, *_manage(proxy.url, size, named)] for size in (10, 1000) for named in (True, False)]
-    first = ["Messages", "Streamed", "Bare, ms", "First byte, ms", "Ratio (must 1.5, aim 1.1)", "Last byte, ms"]
+    first = ["Messages", "Streamed", "Bare, ms", "First byte, ms", "Ratio", "Last byte, ms"]
     second = ["Embedder", "Messages", "Session header", "First call, ms", "Later calls, first byte, ms"]
     return f"Recording:\n\n{table(first, recording)}\n\nManaged:\n\n{table(second, managed)}"
 
