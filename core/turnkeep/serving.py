@@ -36,7 +36,7 @@ def offer(preview: Preview) -> str:
 
 def _answer(request: Request) -> Response:
     """With no answer the page asks for a rerun, which shows what is wrong."""
-    with contextlib.suppress(KeyError, ValueError, TurnkeepError):
+    with contextlib.suppress(LookupError, ValueError, TurnkeepError):
         html = _previews[request.path_params["secret"]](request.query_params)
         # Streamlit would otherwise compress it, which takes longer than sending it over loopback.
         return PlainTextResponse(html, headers={"Cache-Control": "no-store", "Content-Encoding": "identity"})

@@ -120,6 +120,10 @@ export default function ({ data: [html, previews], parentElement, setTriggerValu
   root.listeners?.abort()
   const { signal } = (root.listeners = new AbortController())
   document.addEventListener("click", event => closeMenus(event.target.closest(".tk-menu")), { signal })
+  // Python must hear of a previewed selection before anything that Streamlit's own widgets send.
+  document.addEventListener("pointerdown", ({ target }) => {
+    if (root.waiting && !root.contains(target)) report(root, { act: "previewed" })
+  }, { signal, capture: true })
   document.addEventListener("keydown", event => {
     if (event.key === "Escape") closeMenus()
     const taken = "input, textarea, select, [role=slider], [role=dialog], [role=radiogroup], [role=tablist]"
