@@ -67,7 +67,8 @@ def show(
     """Show rendered HTML. `on_action` is a Streamlit callback, so it runs before the rerun that a click causes."""
 
     def report() -> None:
-        if on_action and (action := st.session_state[key].get("action")):
+        # An action that arrives together with a change of page finds its state gone.
+        if on_action and (action := st.session_state.get(key, {}).get("action")):
             on_action(action)
 
     _component()(key=key, data=[html, previews], on_action_change=report)

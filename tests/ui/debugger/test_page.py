@@ -95,6 +95,27 @@ def test_a_previewed_turn_is_scrolled_to_and_the_next_action_takes_it_along(visi
     expect(heading).to_have_text("Turn 31 of 31")
 
 
+def test_a_previewed_turn_does_not_get_in_the_way_of_a_slider_or_a_link(visit, stored):
+    tab = visit(stored(small_talk(20)))
+    page, heading = tab.page, tab.panel("Turns").get_by_role("heading")
+    slider, link = page.get_by_test_id("stSlider").first, page.get_by_role("link", name="Compare").first
+    track, place = slider.bounding_box(), link.bounding_box()
+
+    page.keyboard.press("ArrowLeft")
+    page.wait_for_function("document.querySelector('.tk-board').dataset.shown === '19'")
+    page.mouse.click(track["x"] + track["width"] * 0.6, track["y"] + 38)
+    expect(tab.panel("Budget")).not_to_contain_text("of 1,000 tokens")
+    expect(page.get_by_role("button", name="Undo", exact=True)).to_be_enabled()
+    tab.idle()
+    expect(heading).to_have_text("Turn 19 of 20")
+
+    page.get_by_role("button", name="Previous turn").click()
+    page.wait_for_function("document.querySelector('.tk-board').dataset.shown === '18'")
+    page.mouse.click(place["x"] + 20, place["y"] + 10)
+    expect(page.get_by_role("tab", name="Side by side")).to_be_visible()
+    tab.idle()
+
+
 def test_sliders_are_a_draft_with_a_verdict_and_undo(visit, stored):
     twin = stored(small_talk(1), title="Twin")
     session = stored([*PRICE, *small_talk(30)], title="Twin", by_class=False)

@@ -6,6 +6,7 @@ import streamlit as st
 
 from turnkeep import chat, serving
 from turnkeep.errors import TurnkeepError
+from turnkeep.settings import Settings
 from turnkeep.ui import shell, view
 from turnkeep.ui.debugger import actions, live, request
 from turnkeep.ui.debugger.board import Board
@@ -28,14 +29,16 @@ def show(work: Workspace) -> None:
     every = _STREAM_SECONDS if replying else _PROGRESS_SECONDS if loading else None
     previews = None if every else _offer_previews(board)
     with st.container(key="stage", gap=None):
-        st.fragment(_draw, run_every=every, key=actions.BOARD)(board, replying, previews)
+        st.fragment(_draw, run_every=every, key=actions.BOARD)(board, work.settings, replying, previews)
         live.message_box(work)
 
 
 @shell.guarded
-def _draw(board: Board, replying: chat.Reply | None, previews: view.Previews | None) -> None:
+def _draw(board: Board, settings: Settings, replying: chat.Reply | None, previews: view.Previews | None) -> None:
     work = board.work
-    if replying and (pulse.has_news(work) or not replying.running):
+    # Streamlit may run this fragment in place of the full rerun that the sidebar asked for just after it.
+    outdated = settings != work.settings or board.desk is not desk(work)
+    if outdated or (replying and (pulse.has_news(work) or not replying.running)):
         st.rerun()
     html, scene = board.render(work.turn, work.message, board.desk.around)
     view.show(html, key="board", on_action=functools.partial(actions.act, work), previews=previews)
