@@ -10,7 +10,7 @@ from tests.support.browser import Tab
 from tests.support.cli import turnkeep
 from tests.support.forgetting import ASKING, ORDER, forgetful, said, sliding, small_talk, write_log
 from tests.support.servers import ScriptedServer, wait_for
-from turnkeep import Session
+from turnkeep import Session, Settings
 from turnkeep.entries import Conversation
 
 HOSTILE = "![x](http://example.org/x.png) <img src=http://example.org/y> $5 and $10 标题"
@@ -149,3 +149,46 @@ def test_the_model_is_asked_under_each_side_and_a_fork_chats_on_from_an_edit(vis
     fork, parent = (Session.open(info.id, store=store).messages for info in store.sessions(limit=2))
     assert [message.text for message in fork[-2:]] == ["An edited question.", "A reply in the fork."]
     assert parent == [*said(ORDER), *small_talk(30)]
+
+
+def test_a_reply_has_the_same_turn_in_its_trace_as_in_the_chat(visit):
+    tab = visit("", [*small_talk(1), *said("What does it cost?", "It costs $3,940."), *small_talk(1, seed=1)])
+    expect(tab.page.locator(".tk-message", has_text="It costs $3,940.")).to_contain_text("turn 2")
+    press(tab, "Trace a fact", "link")
+    enter(tab, "Phrase", "$3,940")
+    expect(tab.page.locator(".tk-fact", has_text="It costs $3,940.")).to_contain_text("turn 2 · assistant")
+
+
+def test_a_comparison_is_exported_with_its_sides_and_masked(visit):
+    tab = visit("compare", forgetful(f"{ORDER} Write to me at fictional@example.org."))
+    press(tab, "Share as HTML")
+    expect(tab.panel("What is masked")).to_contain_text("fictional@example.org")
+    with tab.page.expect_download() as download:
+        tab.page.get_by_role("button", name="Download HTML").click()
+    text = download.value.path().read_text("utf-8")
+    assert [word for word in ("The sliders", "balanced", "ZX-48213") if word not in text] == []
+    assert "fictional@example.org" not in text
+
+
+def test_tuning_on_an_uploaded_labelled_log_is_stopped_and_keeps_what_it_found(visit, tmp_path):
+    talk = forgetful(question="Thank you.", rounds=80)
+    labelled = write_log(tmp_path / "labelled.json", talk, questions=[{"question": ASKING, "evidence": [2]}])
+    tab = visit("compare", said("Hello."))
+    page = tab.page
+    press(tab, "Tune", "tab")
+    page.get_by_role("button", name="Checks and labels").click()
+    page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(labelled)
+    expect(page.get_by_text("labelled.json")).to_be_visible()
+    tab.idle()
+    page.keyboard.press("Escape")
+    page.get_by_role("spinbutton", name="Trials").fill("2000")
+    page.keyboard.press("Enter")
+    tab.idle()
+    page.get_by_role("button", name="Tune", exact=True).click()
+    expect(page.get_by_text("The best passes 1 of 1")).to_be_visible()
+    page.get_by_role("button", name="Stop", exact=True).click()
+    expect(page.get_by_text(re.compile(r"Stopped after \d+ trials"))).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download turnkeep.toml").click()
+    tuned = Session.from_conversation(Conversation(tuple(talk)), Settings.from_toml(download.value.path()), store=False)
+    assert "ZX-48213" in str(tuned.prepare(ASKING).request)

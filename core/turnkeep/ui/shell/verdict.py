@@ -63,7 +63,7 @@ def _measures(work: Workspace) -> Iterator[Measure]:
 
 
 def _spent(name: str, now: float, before: float, written: Callable[[float], str]) -> Measure:
-    share = round(now / before - 1, 3) if before else 0
+    share = now / before - 1 if before and round(now / before, 3) != 1 else 0
     return Measure(name, written(now), f"{share:+.{int(abs(share) < 0.1)}%}" if share else "", -share)
 
 

@@ -13,9 +13,10 @@ from turnkeep.analysis.matching import fold, request_text
 from turnkeep.analysis.recorded import RecordedRun
 from turnkeep.analysis.run import Run
 from turnkeep.analysis.tracing import Fix, Story, why
-from turnkeep.analysis.tracing.phrase import phrases_of, turn_of
+from turnkeep.analysis.tracing.phrase import phrases_of
 from turnkeep.errors import BudgetError
 from turnkeep.ui import checks, safe, view
+from turnkeep.ui.debugger.scene import turn_of
 from turnkeep.ui.shell import Workspace, callback
 from turnkeep.ui.tracing.lanes import lanes, ticks
 from turnkeep.ui.tracing.query import SLIDERS, Query, look_for, look_under, query_boxes, sides
@@ -30,6 +31,7 @@ class Quote(NamedTuple):
 
     message: int
     turn: int
+    """As the chat numbers it: a reply belongs to the turn that it answers."""
     speaker: str
     text: Markup
 
@@ -139,7 +141,7 @@ def _quotes(ids: list[int], phrase: str, run: Run) -> list[Quote]:
     messages = run.transcript.messages
     shown = ids if len(ids) <= _LISTED else [ids[0], *ids[1 - _LISTED :]]
     return [
-        Quote(id, turn_of(id, run), messages[id].speaker, _marked(messages[id].full_text, phrase))
+        Quote(id, turn_of(run.transcript, id) or 1, messages[id].speaker, _marked(messages[id].full_text, phrase))
         for id in shown
         if id < len(messages)
     ]
