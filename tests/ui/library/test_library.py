@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.support import logs
 from tests.support.browser import Tab
+from tests.support.forgetting import ORDER, forgetful, sliding
 from tests.support.servers import ScriptedServer, free_port, wait_for
 from turnkeep import Session, Settings
 from turnkeep.entries import Setup
@@ -158,3 +159,36 @@ def test_the_proxy_records_an_application_and_its_session_is_split_and_merged(ta
         press(tab, action, dialog)
         expect(dialog).to_be_hidden()
         assert [info.messages for info in store.sessions(source="proxy")] == sizes
+
+
+def test_the_sessions_that_match_a_search_are_deleted_together(tab, store):
+    Session.from_conversation(logs.read(logs.CHAT), KEYWORDS_ONLY, title="Weather again", store=store)
+    tab.page.get_by_placeholder("Search sessions").fill("weather")
+    press(tab, "Delete these 2")
+    assert len(titles(store)) == 3
+    press(tab, "Delete", tab.page.get_by_role("dialog"))
+    wait_for(lambda: titles(store) == [HOSTILE])
+
+
+def test_a_managing_proxy_builds_requests_with_the_sidebar_s_settings(tab, running, store):
+    page, port = tab.page, free_port()
+    session = Session.from_conversation(logs.read(logs.CHAT), sliding(500), store=store)
+    tab.open(f"{running[1].url}/library?session={session.id}")
+    go_to(tab, "Connect your application")
+    history = [message.to_openai() for message in forgetful()]
+    with ScriptedServer() as upstream:
+        page.get_by_label("base URL").fill(upstream.url)
+        page.get_by_role("spinbutton", name="Port").fill(str(port))
+        page.get_by_role("spinbutton", name="Port").press("Enter")
+        expect(page.get_by_test_id("stCode")).to_contain_text(str(port))
+        page.get_by_text("Also manage the context").click()
+        press(tab, "Start the proxy")
+        try:
+            expect(page.get_by_text("Managing and recording")).to_be_visible()
+            client = OpenAI(base_url=f"http://127.0.0.1:{port}/v1", api_key="k")
+            client.chat.completions.create(model="m", messages=history)
+        finally:
+            press(tab, "Stop the proxy")
+    sent = upstream.seen[-1].json["messages"]
+    assert sent[-1] == history[-1]
+    assert ORDER not in json.dumps(sent)
